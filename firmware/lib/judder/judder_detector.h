@@ -1,0 +1,45 @@
+/* From a window of samples to a verdict: features, score, evidence and cause. */
+#ifndef JUDDER_DETECTOR_H
+#define JUDDER_DETECTOR_H
+
+#include <stdbool.h>
+
+#include "judder_model.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define JUDDER_CAUSE_MAX 32 /* bytes, with the terminator */
+
+typedef struct {
+  float score;    /* in units of the threshold */
+  bool anomalous; /* this window alone */
+  bool alert;     /* from the evidence of recent windows */
+} judder_verdict;
+
+/* Runs an autoencoder's .tflite (aligned to 16 bytes) on `count` floats. Returns 0, or nonzero to have the core's own
+ * dense loop do it. `model_id` changes when the network does. */
+typedef int (*judder_network)(void *context, uint32_t model_id, const uint8_t *tflite, size_t size, const float *input,
+                              float *output, size_t count);
+
+typedef struct {
+  const judder_model *model;
+  judder_network network; /* may be set after judder_detector_start */
+  void *network_context;
+  uint8_t scratch[5000];
+} judder_detector;
+
+/* Starts afresh, with no alert, for a sensor whose one count is `g_per_count`. */
+void judder_detector_start(judder_detector *detector, const judder_model *model, float g_per_count);
+
+/* Scores one whole window: model->window samples of the model's first axis, then as many of its second, and so on. */
+judder_verdict judder_detector_score(judder_detector *detector, const int16_t *samples);
+
+/* Writes what was most unusual in the last window scored, such as "x 76-84 Hz high". */
+void judder_detector_cause(const judder_detector *detector, char cause[JUDDER_CAUSE_MAX]);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,1 @@
+"""Learn how a healthy machine vibrates, and raise an alert when that changes."""
