@@ -4,4 +4,9 @@ import sys
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr, flush=True)
+
+
+def printable(text: str) -> str:
+    """`text` with its control characters spelled out, so that a file's name cannot drive the terminal."""
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
