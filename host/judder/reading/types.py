@@ -1,0 +1,48 @@
+"""What the reader returns, and what a model tells it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+AXES = ("x", "y", "z")
+
+
+@dataclass(frozen=True)
+class Segment:
+    """Evenly spaced samples with no gap, from one file. A window never spans two segments."""
+
+    source: str
+    start: float  # seconds from the stream's start
+    samples: NDArray[np.float64]  # (n, axes), in g
+    continues: bool = False  # only from stream(): this directly continues the segment before
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A recording's rate in Hz, the units of its files, and its axes in the order x, y, z."""
+
+    rate: float
+    units: str
+    axes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One stream: a file, or a folder of files. `units` are the files'; the samples are in g."""
+
+    path: str
+    rate: float
+    units: str
+    axes: tuple[str, ...]
+    segments: list[Segment]
+    notes: list[str]  # gaps, NaNs and so on, counted, for the user to hear
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.rate, self.units, self.axes)
+
+    @property
+    def samples(self) -> NDArray[np.float64]:
+        """All the segments, joined."""
+        return np.concatenate([segment.samples for segment in self.segments])
