@@ -1,0 +1,104 @@
+/* What the core needs from a board. Each callback gets `context` first; one that returns int gives 0 on success and a
+ * negative number on failure. Leave at zero whatever the board lacks: only `micros` is required. */
+#ifndef JUDDER_PORT_H
+#define JUDDER_PORT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "judder_detector.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define JUDDER_TRANSFER_MAX 120 /* bytes in one I2C read */
+#define JUDDER_LINE_MAX 384     /* bytes in a line from the board, with its ending */
+#define JUDDER_SECTOR 4096      /* bytes that one erase clears */
+#define JUDDER_STORAGE_SIZE (2 * (JUDDER_IMAGE_MAX + JUDDER_SECTOR))
+
+/* A sensor that the core has no driver for. */
+typedef struct {
+  const char *name;  /* one word, for status lines */
+  float rate;        /* Hz */
+  float g_per_count; /* full scale is 32767 counts */
+  bool may_hold;     /* equal samples in a row are no sign of a frozen sensor */
+  /* Copies up to `room` new samples, oldest first, as x y z. Returns how many, which may be 0; JUDDER_OVERFLOWED if
+   * some were lost; or another negative number if the sensor failed. judder_sample calls it every few milliseconds. */
+  int (*read)(void *context, int16_t (*samples)[3], int room);
+} judder_source;
+
+#define JUDDER_OVERFLOWED (-100)
+
+/* The board's condition. The words are those of a status line in docs/protocol.md. */
+typedef struct {
+  const char *state, *sensor, *health;
+  float rate; /* Hz, as measured */
+  uint32_t lost, clipped;
+  uint32_t model; /* its id, or 0 */
+  bool alert;
+} judder_status;
+
+/* One scored window. */
+typedef struct {
+  uint32_t index;   /* windows since the reset */
+  uint64_t time_ms; /* from the reset to its first sample */
+  judder_verdict verdict;
+  const char *cause;
+  const judder_model *model;
+  const int16_t *samples; /* as for judder_detector_score */
+  float g_per_count;
+} judder_window;
+
+struct judder_command; /* judder_command.h */
+
+typedef struct {
+  void *context;
+  uint64_t board_id; /* unique; the low 48 bits are shown, so a MAC address suits */
+
+  /* Microseconds from any origin; may wrap. Called by both judder_sample and judder_poll. */
+  uint32_t (*micros)(void *context);
+
+  /* I2C at 400 kHz, called only by judder_sample. Writes `out`; then, if `in_size` is not 0, reads `in` after a
+   * repeated start. Gives up within some tens of milliseconds. */
+  int (*bus_transfer)(void *context, uint8_t address, const uint8_t *out, size_t out_size, uint8_t *in, size_t in_size);
+  /* Takes both pins from the I2C controller as open-drain outputs, sets them (true releases), waits 5 us and returns
+   * the level of SDA. The core clocks a stuck bus free with it. */
+  bool (*bus_pins)(void *context, bool scl, bool sda);
+  /* Gives the pins to the I2C controller and starts it. Called before the first transfer and after bus_pins. */
+  void (*bus_open)(void *context);
+  const judder_source *source; /* if set, used instead of the bus */
+
+  /* The rest is called only by judder_start and judder_poll. */
+
+  /* The next byte received, or -1. The receive buffer should hold 256 bytes. */
+  int (*serial_read)(void *context);
+  /* Queues a whole line, or fails and queues none of it. The send buffer should hold 1024 bytes or more. */
+  int (*serial_write)(void *context, const char *line, size_t size);
+
+  void (*indicate)(void *context, bool buzzer, bool led); /* called at the start and on each change */
+
+  /* JUDDER_STORAGE_SIZE bytes of NOR flash, mapped into memory and aligned to 16. The mapping shows each change. */
+  const uint8_t *storage;
+  int (*storage_erase)(void *context, uint32_t offset); /* sets the sector there to 0xFF */
+  int (*storage_write)(void *context, uint32_t offset, const void *data, size_t size);
+
+  const void *built_in; /* a compiled-in model image, aligned to 16 */
+  size_t built_in_size;
+  uint32_t build_id; /* differs between builds: a built-in model outranks one pushed under another build */
+
+  judder_network network; /* runs an autoencoder; without it the core's own loop does */
+  float record_rate;      /* Hz for a `record` with no rate and no model; 0 for 400 */
+
+  /* For modules beside the core, such as a network client. The pointers last only for the call. */
+  void (*on_window)(void *context, const judder_window *window);
+  void (*on_status)(void *context, const judder_status *status); /* on each change, and every 5 s */
+  /* Offered each command that the core does not know. Returns true if it has replied. */
+  bool (*on_command)(void *context, const struct judder_command *command);
+} judder_port;
+
+#ifdef __cplusplus
+}
+#endif
+#endif
