@@ -1,0 +1,1 @@
+"""Detectors: fit on rows of features, then score rows, higher meaning more anomalous."""

@@ -1,0 +1,107 @@
+"""HBOS, the histogram-based outlier score of Goldstein and Dengel."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from judder.detectors.hbos_bins import Floats, Histogram, bin_count, fit_histogram, unseen_score
+from judder.detectors.hbos_columns import Categories, Column, split_columns
+from judder.detectors.hbos_curves import Curve, curve_through, evaluate_curve, evaluate_curves
+from judder.errors import JudderError
+
+__all__ = ["HBOS", "Curve", "evaluate_curve", "evaluate_curves"]
+
+
+@dataclass(frozen=True)
+class _Frequencies:
+    scores: dict[str, float]
+    unseen: float
+
+    @classmethod
+    def of(cls, column: Categories) -> Self:
+        counts = np.bincount(column.codes + 1, minlength=len(column.labels) + 1)[1:].tolist()
+        most = max(counts)
+        scores = {label: math.log(most / count) for label, count in zip(column.labels, counts, strict=True)}
+        return cls(scores, unseen_score(most))
+
+    def score(self, column: Categories) -> Floats:
+        return np.array([*(self.scores.get(label, self.unseen) for label in column.labels), 0.0])[column.codes]
+
+
+class HBOS:
+    """Scores a row by how rare each of its values is: the sum over columns of -ln(height), the tallest bin being 1.
+
+    X is an array, a list of rows, or a pandas or polars frame. Numbers fall into `bins` bins (about sqrt(N) by
+    default) of equal count, or of equal width; anything else is a category. A missing cell adds nothing. With
+    `smooth`, each numeric column's score is a continuous curve through its bins, which `curves` returns.
+    """
+
+    def __init__(self, bins: int | None = None, equal_width: bool = False, smooth: bool = False) -> None:
+        if bins is not None and (not isinstance(bins, int | np.integer) or bins < 2):
+            raise JudderError(f"HBOS cannot use {bins!r} bins; give a whole number, 2 or more")
+        self.bins = bins
+        self.equal_width = equal_width
+        self.smooth = smooth
+        self._names: list[str] | None = None
+        self._fitted: list[Histogram | Curve | _Frequencies] = []
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Learn each column's histogram. `y` is ignored, as in PyOD."""
+        names, columns = split_columns(X)
+        if not columns or not len(columns[0]):
+            raise JudderError("HBOS cannot be fitted on an empty table; give at least one row and one column")
+        self._names, self._fitted = names, [self._fit_column(column) for column in columns]
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """A score for each row: 0 is the commonest, and higher is rarer."""
+        columns = self._score_columns(X)
+        total = next(columns)
+        for scores in columns:
+            total += scores
+        return total
+
+    def contributions(self, X: Any) -> Floats:
+        """Each column's part in each row's score (rows x columns, in the order fitted)."""
+        return np.array(list(self._score_columns(X))).T
+
+    def curves(self) -> list[Curve]:
+        """Each column's (knots, values), at most `bins` + 4 of them, for `evaluate_curves`."""
+        curves = [fitted for fitted in self._fitted if isinstance(fitted, tuple)]
+        if not curves or len(curves) < len(self._fitted):
+            raise JudderError("this HBOS has no curves; fit HBOS(smooth=True) on numeric columns")
+        return curves
+
+    def _fit_column(self, column: Column) -> Histogram | Curve | _Frequencies:
+        if isinstance(column, Categories):
+            return _Frequencies.of(column) if column.labels else _Frequencies({}, 0.0)
+        histogram = fit_histogram(column, self.bins, self.equal_width)
+        return curve_through(histogram, bin_count(len(column), self.bins) + 4) if self.smooth else histogram
+
+    def _score_columns(self, X: Any) -> Iterator[Floats]:
+        for i, (fitted, column) in enumerate(zip(self._fitted, self._columns_as_fitted(X), strict=True)):
+            if isinstance(fitted, _Frequencies) and isinstance(column, Categories):
+                yield fitted.score(column)
+            elif not isinstance(fitted, _Frequencies) and not isinstance(column, Categories):
+                yield evaluate_curve(*fitted, column) if isinstance(fitted, tuple) else fitted.score(column)
+            elif not column.labels if isinstance(column, Categories) else np.isnan(column).all():
+                yield np.zeros(len(column))  # empty cells have no type to disagree with
+            else:
+                name = repr(self._names[i]) if self._names else i + 1
+                now, then = ("text", "numbers") if isinstance(column, Categories) else ("numbers", "text")
+                raise JudderError(f"column {name} holds {now}, but HBOS was fitted on {then} there; convert it")
+
+    def _columns_as_fitted(self, X: Any) -> list[Column]:
+        if not self._fitted:
+            raise JudderError("this HBOS has not been fitted; call fit first")
+        names, columns = split_columns(X, len(self._fitted))
+        if names and self._names and names != self._names:
+            if missing := [name for name in self._names if name not in names]:
+                raise JudderError(f"HBOS was fitted with a column {missing[0]!r}, which is missing here; add it")
+            return [columns[names.index(name)] for name in self._names]
+        if len(columns) != len(self._fitted):
+            raise JudderError(f"HBOS was fitted on {len(self._fitted)} columns, not {len(columns)}; give the same ones")
+        return columns
