@@ -1,0 +1,86 @@
+// Runs the core on an ESP32. Arduino only calls setup() and loop(); the rest is ESP-IDF.
+#include "esp_log.h"
+#include "esp_mac.h"
+#include "esp_task_wdt.h"
+#include "esp_timer.h"
+#include "freertos/FreeRTOS.h"
+#include "freertos/task.h"
+#include "options.h"
+#include "port.h"
+
+#if __has_include("judder_trained_model.h")
+#include "judder_trained_model.h"
+#define HAS_BUILT_IN_MODEL
+#endif
+
+namespace {
+
+constexpr uint32_t watchdog_ms = 10000;
+constexpr uint32_t sampler_stack_bytes = 4096;
+constexpr UBaseType_t sampler_priority = 20;  // above loop() (1) and TCP/IP (18), below the timer that wakes it (22)
+
+judder_port port;
+judder_board board;
+
+uint32_t read_micros(void *) { return uint32_t(esp_timer_get_time()); }
+
+uint64_t read_mac() {
+  uint8_t mac[8] = {};
+  ESP_ERROR_CHECK(esp_efuse_mac_get_default(mac));
+  uint64_t id = 0;
+  for (int i = 0; i < 6; i++) id = id << 8 | mac[i];
+  return id;
+}
+
+// Resets the chip if loop() or the sampler stops. ESP-IDF has started the watchdog already, for its idle task.
+void start_watchdog() {
+  esp_task_wdt_config_t config = {};
+  config.timeout_ms = watchdog_ms;
+  config.trigger_panic = true;
+  ESP_ERROR_CHECK(esp_task_wdt_reconfigure(&config));
+  ESP_ERROR_CHECK(esp_task_wdt_add(nullptr));
+}
+
+// Sleeps on a microsecond timer, since a FreeRTOS tick is a whole sample at 1 kHz.
+void sample_forever(void *) {
+  esp_timer_create_args_t waker = {};
+  waker.callback = [](void *task) { xTaskNotifyGive(static_cast<TaskHandle_t>(task)); };
+  waker.arg = xTaskGetCurrentTaskHandle();
+  waker.name = "judder";
+  esp_timer_handle_t timer;
+  ESP_ERROR_CHECK(esp_timer_create(&waker, &timer));
+  ESP_ERROR_CHECK(esp_task_wdt_add(nullptr));
+  for (;;) {
+    ESP_ERROR_CHECK(esp_timer_start_once(timer, judder_sample(&board)));
+    ulTaskNotifyTake(pdTRUE, portMAX_DELAY);
+    esp_task_wdt_reset();
+  }
+}
+
+}  // namespace
+
+void setup() {
+  esp_log_level_set("*", ESP_LOG_NONE);  // a driver's complaint would land in the middle of a line
+  start_watchdog();
+  attach_pins(port);
+  attach_serial(port);
+  attach_storage(port);
+  attach_network(port);
+  port.micros = read_micros;
+  port.board_id = read_mac();
+  port.build_id = judder_crc32(0, JUDDER_BUILD, sizeof JUDDER_BUILD);
+#ifdef HAS_BUILT_IN_MODEL
+  port.built_in = judder_trained_image;
+  port.built_in_size = sizeof judder_trained_image;
+#endif
+  judder_start(&board, &port);
+  // On Arduino's core, which on a chip with two is not the radio's.
+  const BaseType_t created = xTaskCreatePinnedToCore(sample_forever, "sampler", sampler_stack_bytes, nullptr,
+                                                     sampler_priority, nullptr, xPortGetCoreID());
+  ESP_ERROR_CHECK(created == pdPASS ? ESP_OK : ESP_ERR_NO_MEM);
+}
+
+void loop() {
+  esp_task_wdt_reset();
+  if (!judder_poll(&board)) vTaskDelay(1);
+}

@@ -1,0 +1,9 @@
+// The ESP32's side of judder_port. Each function starts one part of the chip and fills in its callbacks.
+#pragma once
+
+#include "judder.h"
+
+void attach_pins(judder_port &port);  // the I2C bus, the buzzer and the LED
+void attach_serial(judder_port &port);
+void attach_storage(judder_port &port);
+void attach_network(judder_port &port);  // TFLite Micro
