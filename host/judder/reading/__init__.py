@@ -1,7 +1,23 @@
-"""The one reader for recordings and tables."""
+"""The one reader for recordings and tables.
 
-from judder.reading.recordings import read, read_all, stream
+Both start the same way: `sources` gives a file's text, and `dialect` finds its separator, header and data. `tables`
+then types each column. For a recording, `columns` picks the axes, `blocks` parses them, `units` scales them to g,
+and `clock` cuts them into segments.
+"""
+
+from judder.reading.recordings import read, read_all, stream, summarise
 from judder.reading.tables import read_table, read_table_text
-from judder.reading.types import Layout, Recording, Segment
+from judder.reading.types import Layout, Recording, Segment, Summary
 
-__all__ = ["Layout", "Recording", "Segment", "read", "read_all", "read_table", "read_table_text", "stream"]
+__all__ = [
+    "Layout",
+    "Recording",
+    "Segment",
+    "Summary",
+    "read",
+    "read_all",
+    "read_table",
+    "read_table_text",
+    "stream",
+    "summarise",
+]

@@ -1,15 +1,28 @@
-"""Recordings of acceleration."""
+"""Recordings of acceleration: a file or a folder, as segments of evenly spaced samples in g."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from judder.errors import JudderError
-from judder.reading.types import AXES, Layout, Recording, Segment
+from judder.reading.blocks import Block, Row, blocks_of
+from judder.reading.clock import Clock, rates_agree
+from judder.reading.notes import Tally
+from judder.reading.types import Layout, Recording, Segment, Summary
+from judder.reading.units import ONE_G, UnitsJudge
 
-G = {"g": 1.0, "mg": 1000.0, "m/s2": 9.80665, "mm/s2": 9806.65}
+MAX_SAMPLES_IN_MEMORY = 200_000_000
+
+_LEFT_OUT = {
+    Row.TEXT: "passed over {n} line{s} of text amid the samples",
+    Row.EMPTY: "left out {n} row{s} with no acceleration",
+    Row.MISSING: "left out {n} row{s} with a NaN or a missing value",
+    Row.GARBLED: "left out {n} unreadable row{s}",
+}
+
+ColumnNames = str | Sequence[str] | None
 
 
 def read(
@@ -17,39 +30,158 @@ def read(
     *,
     rate: float | None = None,
     units: str | None = None,
-    columns: str | None = None,
+    columns: ColumnNames = None,
     model: Layout | None = None,
 ) -> Recording:
-    files = sorted(Path(path).glob("*.csv"), key=lambda f: (len(f.name), f.name)) if Path(path).is_dir() else [Path(path)]
-    tables = []
-    for file in files:
-        try:
-            lines = [line for line in file.read_text().splitlines() if line and line[0] != "#"]
-            header = lines[0][0].isalpha()
-            table = np.loadtxt(lines[header:], delimiter=",", ndmin=2)
-        except (OSError, ValueError, IndexError) as error:
-            raise JudderError(f"{file}: {error}") from error
-        if lines[0].startswith("time"):
-            rate = rate or (len(table) - 1) / float(table[-1, 0] - table[0, 0])
-            table = table[:, 1:]
-        tables.append(table)
-    rate = rate or (model.rate if model else None)
-    if not rate:
-        raise JudderError(f"{path}: the sample rate is not stated; give --rate HZ")
-    gravity = float(np.linalg.norm(tables[0].mean(axis=0)))
-    units = units or next((name for name, size in G.items() if 0.7 < gravity / size < 1.4), model and model.units)
-    if not units:
-        raise JudderError(f"{path}: the units are not stated; give --units")
-    segments, start = [], 0.0
-    for file, table in zip(files, tables, strict=True):
-        segments.append(Segment(str(file), start, table / G[units]))
-        start += len(table) / rate
-    return Recording(str(path), rate, units, AXES[: tables[0].shape[1]], segments, [])
+    """Read a file, or a folder of files in natural order.
+
+    `rate`, `units` and `columns` are the command line's options. `model` fills in what they and the file leave open.
+    Whatever is ambiguous or contradictory raises a JudderError.
+    """
+    reader = _Reader(str(path), rate, units, columns, model)
+    runs: list[list[Segment]] = []
+    count = 0
+    for segment in reader.segments():
+        if (count := count + len(segment.samples)) > MAX_SAMPLES_IN_MEMORY:
+            raise JudderError(f"{path}: holds over {MAX_SAMPLES_IN_MEMORY:,} samples; use a part of it")
+        if segment.continues:
+            runs[-1].append(segment)
+        else:
+            runs.append([segment])
+    segments = [
+        run[0] if len(run) == 1 else Segment(run[0].source, run[0].start, np.concatenate([s.samples for s in run]))
+        for run in runs
+    ]
+    return Recording(str(path), reader.clock.rate, reader.units, reader.axes, segments, reader.notes())
 
 
-def stream(path: str | Path, *, notes: list[str], **options: Any) -> Iterator[Segment]:
-    yield from read(path, **options).segments
+def stream(
+    path: str | Path,
+    *,
+    rate: float | None = None,
+    units: str | None = None,
+    columns: ColumnNames = None,
+    model: Layout | None = None,
+    notes: list[str],
+) -> Iterator[Segment]:
+    """The samples that `read` gives, in bounded memory. `notes` is added to when the stream ends."""
+    reader = _Reader(str(path), rate, units, columns, model)
+    yield from reader.segments()
+    notes += reader.notes()
 
 
-def read_all(paths: Iterable[str | Path], **options: Any) -> list[Recording]:
-    return [read(path, **options) for path in paths]
+def read_all(
+    paths: Iterable[str | Path],
+    *,
+    rate: float | None = None,
+    units: str | None = None,
+    columns: ColumnNames = None,
+    model: Layout | None = None,
+) -> list[Recording]:
+    """Read each path, and refuse recordings whose rates or axes disagree."""
+    recordings: list[Recording] = []
+    for path in paths:
+        recordings.append(last := read(path, rate=rate, units=units, columns=columns, model=model))
+        first = recordings[0]
+        if last.axes != first.axes:
+            raise _mixed_axes(last.path, last.axes, first.path, first.axes)
+        if not model and not rates_agree(last.rate, first.rate):
+            raise JudderError(
+                f"{last.path}: runs at {last.rate:.5g} Hz, but {first.path} at {first.rate:.5g} Hz; "
+                "use recordings of one rate"
+            )
+    return recordings
+
+
+def summarise(
+    path: str | Path, *, rate: float | None = None, units: str | None = None, columns: ColumnNames = None
+) -> Summary:
+    """What `read` would understand of a recording, found in bounded memory."""
+    reader = _Reader(str(path), rate, units, columns, None)
+    first: tuple[float, ...] = ()
+    samples = segments = 0
+    for segment in reader.segments():
+        first = first or tuple(segment.samples[0].tolist())
+        samples += len(segment.samples)
+        segments += not segment.continues
+    return Summary(reader.clock.rate, reader.units, reader.axes, samples, first, segments, reader.notes())
+
+
+class _Reader:
+    """One pass over one stream. Its rate, units and axes are known once it has given a segment."""
+
+    def __init__(
+        self, path: str, rate: float | None, units: str | None, columns: ColumnNames, model: Layout | None
+    ) -> None:
+        self._path = path
+        self._tally = Tally()
+        self._blocks = blocks_of(path, columns, model.axes if model else None, self._tally)
+        self._judge = UnitsJudge(units, model.units if model else None, self._tally)
+        self._first_damage = ""
+        self.clock = Clock(rate, model.rate if model else None, self._tally)
+        self.units = ""
+        self.axes: tuple[str, ...] = ()
+
+    def notes(self) -> list[str]:
+        return self._tally.notes(self._path)
+
+    def segments(self) -> Iterator[Segment]:
+        file = units = ""
+        for block in self._blocks:
+            columns = block.shape.columns
+            kept, breaks = (None, []) if block.rows is None else self._sift(block, block.rows)
+            values = block.values if kept is None else block.values[kept]
+            if len(values):
+                if block.file != file:
+                    if self.axes and columns.axes != self.axes:
+                        raise _mixed_axes(block.file, columns.axes, file, self.axes)
+                    file, units = block.file, self._judge.settle(columns.units, values, block.file)
+                    if not self.axes:
+                        self.units, self.axes = units, columns.axes
+                        self._note_held_values(values)
+                if len(columns.indices) > len(self.axes):
+                    values = np.ascontiguousarray(values[:, : len(self.axes)])
+                if breaks[:1] == [0]:
+                    self.clock.interrupt()
+                inner = [index for index in breaks if 0 < index < len(values)]
+                yield from self.clock.cut(block, values if units == "g" else values / ONE_G[units], kept, inner)
+            if breaks[-1:] == [len(values)]:
+                self.clock.interrupt()
+        if not self.axes:
+            cause = f"no row has a number for each axis ({self._first_damage})" if self._first_damage else ""
+            raise JudderError(
+                f"{self._path}: {cause}; fill the column, or pick others with --columns"
+                if cause
+                else f"{self._path}: holds no samples; give a recording with a row of numbers on each line"
+            )
+
+    def _sift(self, block: Block, rows: NDArray[np.uint8]) -> tuple[NDArray[np.intp], list[int]]:
+        """The rows that are samples, and the places among them where rows were lost."""
+        kept = np.flatnonzero(rows == Row.SAMPLE)
+        for kind, message in _LEFT_OUT.items():
+            if len(found := np.flatnonzero(rows == kind)):
+                where = block.locate(int(found[0]), show=True)
+                if kind == Row.GARBLED and len(found) > max(5, len(kept) / 4):
+                    raise JudderError(
+                        f"{block.file}: {len(found):,} rows are not plain numbers, from {where}; "
+                        "fix them, or pick other columns with --columns"
+                    )
+                self._first_damage = self._first_damage or where
+                self._tally.add(message, len(found), where if block.file == self._path else f"{block.file}, {where}")
+        # Timestamps tell whether a prompt, or a row from another sensor, cost any samples. Without them it may have.
+        mildest = Row.TEXT if block.shape.columns.time is None else Row.MISSING
+        return kept, np.unique(np.searchsorted(kept, np.flatnonzero(rows >= mildest))).tolist()
+
+    def _note_held_values(self, values: NDArray[np.float64]) -> None:
+        repeats = (values[1:] == values[:-1]).all(axis=1)
+        if len(repeats) >= 100 and 0.45 < (share := repeats.mean()) < 1:
+            self._tally.add(
+                f"{share:.0%} of the samples repeat the one before; the sensor may be slower than the logger"
+            )
+
+
+def _mixed_axes(path: str, axes: tuple[str, ...], other: str, other_axes: tuple[str, ...]) -> JudderError:
+    return JudderError(
+        f"{path}: has the axes {','.join(axes)}, but {other} has {','.join(other_axes)}; "
+        "pick the ones they share with --columns"
+    )

@@ -1,30 +1,212 @@
-"""Tables of readings."""
+"""Tables of readings, with each column typed as numbers, datetimes or text."""
 
+import csv
+import io
+import re
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
 
 from judder.errors import JudderError
+from judder.reading.dates import DAY, to_moments
+from judder.reading.dialect import Head, Kind, sniff
+from judder.reading.lines import cut, to_lines
+from judder.reading.notes import Tally, quote
+from judder.reading.numerals import SURE_DECIMAL_COMMA, are_missing, to_numbers
+from judder.reading.sources import whole
+
+_TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|average|mean)\s*:?\s*$", re.IGNORECASE)
+_SPREADSHEET_EPOCH = 25_569  # the serial number of 1 January 1970
 
 
-def read_table(path: str | Path) -> pl.DataFrame:
-    return _read(path, infer_schema_length=10000, try_parse_dates=True)
+def read_table(path: str | Path, *, notes: list[str] | None = None) -> pl.DataFrame:
+    """The table, with columns of Int64, Float64, Datetime or String. Missing and non-finite cells are null.
+
+    A file with no header gets `column_1`, `column_2` and so on. What was worked around is added to `notes`.
+    """
+    return _read(str(path), notes, keep_text=False)[0]
 
 
-def read_table_text(path: str | Path) -> tuple[pl.DataFrame, pl.DataFrame]:
-    return read_table(path), _read(path, infer_schema_length=0, try_parse_dates=False)
+def read_table_text(path: str | Path, *, notes: list[str] | None = None) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The typed table, and the same rows and columns with the cells as the user wrote them."""
+    return _read(str(path), notes, keep_text=True)
 
 
-def _read(path: str | Path, infer_schema_length: int, try_parse_dates: bool) -> pl.DataFrame:
+def _read(file: str, notes: list[str] | None, keep_text: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
+    tally = Tally()
+    data = whole(file, tally)
+    head = sniff(data, file)
+    names = _unique_names(head)
+    cells = None if keep_text else _parse_numbers_directly(data, head, names)
+    if cells is None:
+        cells = _parse_text(data, head, names, file)
+    cells = _without_furniture(cells, head, tally)
+    if not cells.height:
+        raise JudderError(f"{file}: has no rows below its header; export it again with its data")
+    unnamed = [name for name, given in zip(names, head.names or [""] * len(names), strict=True) if not given]
+    cells = cells.drop(name for name in unnamed if _is_blank(cells[name]))
+    if b"\xef\xbf\xbd" in "".join([*names, *map("".join, head.sample)]).encode():
+        tally.add("some characters are not UTF-8 and show as \ufffd; save the file as CSV UTF-8 to keep them")
+    typed = pl.DataFrame([_typed(column, head.dialect.decimal_comma, tally) for column in cells])
+    if notes is not None:
+        notes += tally.notes(file)
+    return typed, cells
+
+
+def _unique_names(head: Head) -> list[str]:
+    names: dict[str, None] = {}
+    uses = Counter[str]()
+    for index, given in enumerate(head.names or [""] * head.dialect.width):
+        name = stem = " ".join(given.split()) or f"column_{index + 1}"
+        while name in names:
+            uses[stem] += 1
+            name = f"{stem}_{uses[stem] + 1}"
+        names[name] = None
+    return list(names)
+
+
+def _parse(data: bytes, head: Head, types: list[type[pl.DataType]], names: list[str]) -> pl.DataFrame | None:
+    """The rows as polars reads them, or None if they are not as regular as it needs."""
+    if head.dialect.is_csv and not re.search(rb'[,;|] +"', data[:65536]):
+        with suppress(pl.exceptions.PolarsError):
+            frame = pl.read_csv(
+                data,
+                has_header=False,
+                skip_lines=head.preamble.count(b"\n"),
+                separator=head.dialect.separator,
+                schema={str(index): type for index, type in enumerate(types)},
+            )
+            frame.columns = names
+            return frame
+    return None
+
+
+def _parse_numbers_directly(data: bytes, head: Head, names: list[str]) -> pl.DataFrame | None:
+    """The fast way, for a file whose numbers are all plain. Other columns stay text."""
+    types: list[type[pl.DataType]] = [
+        pl.String if kind != Kind.NUMBER else pl.Int64 if re.match(r"[-\d]*$", "".join(cells)) else pl.Float64
+        for kind, cells in zip(head.kinds, zip(*head.sample, strict=True), strict=True)
+    ]
+    return None if head.dialect.decimal_comma else _parse(data, head, types, names)
+
+
+def _parse_text(data: bytes, head: Head, names: list[str], file: str) -> pl.DataFrame:
+    frame = _parse(data, head, [pl.String] * len(names), names)
+    if frame is not None:
+        return frame
+    body, skipped = data[len(head.preamble) :], head.preamble.count(b"\n")
+    if not head.dialect.is_csv:
+        cells = cut(to_lines(body), head.dialect)
+        if cells["more"].any():
+            raise _too_many_cells(file, skipped + cells["more"].arg_true()[0] + 1, len(names))
+        return pl.DataFrame({name: cells[str(index)] for index, name in enumerate(names)})
+
+    text = io.StringIO(body.decode(errors="replace"))
+    reader = csv.reader(text, delimiter=head.dialect.separator, skipinitialspace=True, strict=True)
+    rows, line = [], skipped + 1
     try:
-        with Path(path).open() as file:
-            line = file.readline()
-        return pl.read_csv(
-            path,
-            separator=max(",;\t", key=line.count),
-            has_header=line[:1] not in "-0123456789",
-            infer_schema_length=infer_schema_length,
-            try_parse_dates=try_parse_dates,
-        )
-    except (OSError, pl.exceptions.PolarsError) as error:
-        raise JudderError(f"{path}: {error}") from error
+        for row in reader:
+            if "".join(row[len(names) :]).strip() and not row[0].startswith("#"):
+                raise _too_many_cells(file, line, len(names))
+            rows.append([cell or None for cell in row[: len(names)]] + [None] * (len(names) - len(row)))
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise JudderError(f"{file}: line {line} has a quote that does not close its cell; fix that line") from error
+    return pl.DataFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row")
+
+
+def _too_many_cells(file: str, line: int, width: int) -> JudderError:
+    return JudderError(
+        f"{file}: line {line} has more than {width} cells; put quotes around text that holds a separator"
+    )
+
+
+def _without_furniture(cells: pl.DataFrame, head: Head, tally: Tally) -> pl.DataFrame:
+    """Without the rows that are no readings: empty ones, comments, the header again, and a total at the end."""
+    first, *others = (pl.nth(index) for index in range(cells.width))
+    if cells.dtypes[0] != pl.String:
+        if all(column.has_nulls() for column in cells if column.dtype != pl.String):
+            cells = cells.filter(pl.any_horizontal(pl.all().is_not_null()))
+        return cells
+
+    def text(column: pl.Expr) -> pl.Expr:
+        return column.cast(pl.String).fill_null("").str.strip_chars()
+
+    # Most tables have no suspect, and then only their first column is looked at.
+    header = (head.names or [""])[0]
+    suspect = (text(first) == "") | (text(first) == header) | text(first).str.contains("^(#|```)")
+    if cells.select(suspect.any()).item():
+        alone = pl.all_horizontal(True, *(text(column) == "" for column in others))
+        remark = text(first).str.contains("^(# |```)" if others else "^```")
+        furniture = alone & ((text(first) == "") | remark)
+        if head.names:
+            furniture |= pl.all_horizontal(text(pl.nth(index)) == name for index, name in enumerate(head.names))
+        cells = cells.filter(~furniture)
+    label = cells.item(-1, 0) if cells.height > 2 and others else None
+    if label and _TOTAL.match(label) and (cells.to_series() == label).sum() == 1:
+        tally.add(f"left out the last row, {quote(label)}")
+        return cells.head(-1)
+    return cells
+
+
+def _is_blank(cells: pl.Series) -> bool:
+    return cells.dtype == pl.String and not (cells.str.strip_chars() != "").any()
+
+
+def _typed(cells: pl.Series, decimal_comma: bool, tally: Tally) -> pl.Series:
+    column = cells if cells.dtype != pl.String else _from_text(cells, decimal_comma, tally)
+    if column.dtype == pl.Float64 and not column.is_finite().all():
+        tally.add("took {n} infinite value{s} as missing", int(column.is_infinite().sum()), quote(column.name))
+        column = column.set(~column.is_finite().fill_null(True), None)
+    # A spreadsheet saves dates that lost their format as days since 1900.
+    if column.dtype.is_numeric() and re.search(r"(?i)\bdate", column.name) and column.is_between(3e4, 7e4).all():
+        milliseconds = ((column - _SPREADSHEET_EPOCH) * (DAY * 1000.0)).round().cast(pl.Int64)
+        return (milliseconds * 1000).cast(pl.Datetime("us"))
+    return column
+
+
+def _from_text(cells: pl.Series, decimal_comma: bool, tally: Tally) -> pl.Series:
+    """Numbers or datetimes if most of the cells that hold anything are; else the text, trimmed."""
+    for type in (pl.Int64, pl.Float64)[: 1 if decimal_comma else 2]:
+        if cells.head(100).cast(type, strict=False).null_count() == cells.head(100).null_count():
+            column = cells.cast(type, strict=False)
+            if column.null_count() == cells.null_count() < cells.len():
+                return column
+
+    text = cells.str.strip_chars()
+    present = text.filter(~are_missing(text))
+    if present.is_empty():
+        return cells.clear(cells.len()).cast(pl.Float64)
+    probe = present.gather_every(present.len() // 200 + 1)
+    if _mostly_read(to_numbers(probe, decimal_comma)):
+        column = text.cast(pl.Int64, strict=False)
+        if column.count() < present.len():
+            column = to_numbers(text, decimal_comma)
+        commas = present.filter(present.str.contains(",", literal=True))
+        if (
+            commas.len()
+            and commas.str.contains(r"^-?\d+,\d{3}$").all()
+            and not commas.str.contains(SURE_DECIMAL_COMMA).any()
+        ):
+            value = to_numbers(text, decimal_comma).filter(text == commas[0])[0]
+            tally.add(f"read {quote(commas[0])} in {quote(cells.name)} as {value:g}")
+    elif probe.str.contains(r"\d[-/.: ]").any() and _mostly_read(to_moments(probe)[0]):
+        column, assumed = to_moments(text)
+        if assumed:
+            tally.add(
+                f"read dates such as {quote(present[0])} as {assumed}; if that is wrong, write them as 2024-01-31"
+            )
+    else:
+        return text.set((text == "").fill_null(False), None)
+
+    unread = text.filter(column.is_null())
+    unread = unread.filter(~are_missing(unread))
+    if unread.len():
+        tally.add("took {n} unreadable cell{s} as missing", unread.len(), f"{quote(unread[0])} in {quote(cells.name)}")
+    return column
+
+
+def _mostly_read(values: pl.Series) -> bool:
+    return values.count() >= 0.75 * values.len()

@@ -46,3 +46,16 @@ class Recording:
     def samples(self) -> NDArray[np.float64]:
         """All the segments, joined."""
         return np.concatenate([segment.samples for segment in self.segments])
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A recording without its samples."""
+
+    rate: float
+    units: str
+    axes: tuple[str, ...]
+    samples: int
+    first: tuple[float, ...]  # the first sample, in g
+    segments: int
+    notes: list[str]

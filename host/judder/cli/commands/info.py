@@ -1,0 +1,42 @@
+"""judder info"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from judder.cli.messages import say
+from judder.cli.options import ColumnsOption, RateOption, UnitsOption
+
+
+class InfoFormat(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+def command(
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A recording: a file, or a folder of files.")],
+    rate: RateOption = None,
+    units: UnitsOption = None,
+    columns: ColumnsOption = None,
+    format: Annotated[InfoFormat, typer.Option("--format", help="How to print it.")] = InfoFormat.TABLE,
+) -> None:
+    """Show what judder understands of a recording."""
+    import json
+    from dataclasses import asdict
+
+    from judder.reading import summarise
+
+    summary = summarise(path, rate=rate, units=units, columns=columns)
+    for note in summary.notes:
+        say(note)
+    if format == InfoFormat.JSON:
+        print(json.dumps(asdict(summary)))
+        return
+    print(f"rate      {summary.rate:g} Hz")
+    print(f"units     {summary.units}")
+    print(f"axes      {' '.join(summary.axes)}")
+    print(f"samples   {summary.samples} ({summary.samples / summary.rate:.1f} s)")
+    print(f"first     {' '.join(f'{value:.4f}' for value in summary.first)} g")
+    print(f"segments  {summary.segments}")

@@ -1,0 +1,62 @@
+"""Workbooks and Edge Impulse JSON, rewritten as CSV so that one parser serves every file."""
+
+import csv
+import io
+import json
+import zipfile
+
+import polars as pl
+
+from judder.errors import JudderError
+from judder.reading.notes import Tally, quote
+
+MAX_UNPACKED_BYTES = 2_000_000_000
+
+
+class NoDataError(JudderError):
+    """The file holds no data at all. In a folder it may be a stray file."""
+
+
+def workbook_as_csv(data: bytes, file: str, tally: Tally) -> bytes:
+    """The first sheet that holds anything."""
+    import fastexcel
+
+    try:
+        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED_BYTES:
+            raise JudderError(f"{file}: unpacks to over {MAX_UNPACKED_BYTES // 10**6:,} MB; save the sheet as CSV")
+        workbook = fastexcel.read_excel(data)
+        for name in workbook.sheet_names:
+            text = workbook.load_sheet(name, header_row=None, dtypes="string").to_polars()
+            if text.height:
+                break
+        else:
+            return b""
+        if len(workbook.sheet_names) > 1:
+            tally.add(f"read only the sheet {quote(name)}")
+        # As text, numbers come rounded to nine decimals. Where that may have lost digits, take the number itself.
+        if any(text.select(pl.all().str.contains(r"^-?(0|\d+\.\d{5,}|0\.0\d+)$").any()).row(0)):
+            numbers = workbook.load_sheet(name, header_row=None, dtypes="float").to_polars()
+            text = text.select(
+                pl.when(shown.cast(pl.Float64, strict=False) != exact).then(exact.cast(str)).otherwise(shown).alias(key)
+                for key, shown, exact in zip(text.columns, text, numbers, strict=True)
+            )
+    except (zipfile.BadZipFile, fastexcel.FastExcelError) as error:
+        raise JudderError(f"{file}: is not a readable .xlsx workbook; save it again, or as CSV") from error
+    return b"sep=,\n" + text.write_csv(include_header=False).encode()
+
+
+def edge_impulse_as_csv(data: bytes, file: str, tally: Tally) -> bytes:
+    """Edge Impulse's data acquisition format: named sensors, an interval, and a list of values for each sample."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    try:
+        payload = json.loads(data)["payload"]
+        interval = float(payload["interval_ms"])
+        writer.writerow(["time (ms)", *(f"{sensor['name']} ({sensor['units']})" for sensor in payload["sensors"])])
+        for index, row in enumerate(payload["values"]):
+            writer.writerow([index * interval, *(row if isinstance(row, list) else [row])])
+    except json.JSONDecodeError as error:
+        raise NoDataError(f"{file}: is not valid JSON at line {error.lineno}; export it again, or as CSV") from error
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
+        raise NoDataError(f"{file}: is not in Edge Impulse's JSON format; save the data as CSV") from error
+    return text.getvalue().encode(errors="replace")
