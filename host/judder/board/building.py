@@ -1,0 +1,75 @@
+"""Building the C firmware with PlatformIO, in a cached copy of the project."""
+
+import os
+import re
+import secrets
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from judder.errors import JudderError
+
+IMAGES = ("bootloader.bin", "partitions.bin", "firmware.bin")
+_PACKAGE = Path(__file__).parents[1]
+PROJECT = _PACKAGE / "project" if (_PACKAGE / "project").is_dir() else _PACKAGE.parents[1]  # installed, or a checkout
+
+
+def build(
+    board: str, model_header: str | None, pins: Mapping[str, int], progress: Callable[[str], None]
+) -> dict[str, bytes]:
+    """Build an environment of platformio.ini, and give each of IMAGES. `progress` gets PlatformIO's lines."""
+    from platformio.package.lockfile import LockFile  # type: ignore[import-untyped]
+
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "judder" / "platformio"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with LockFile(str(folder)):  # or two flashes at once could swap their models
+            _copy_project(folder)
+            options = {**{name.upper(): pin for name, pin in pins.items()}, "BUILD": f'"{secrets.token_hex(8)}"'}
+            source = folder / "firmware" / "src"
+            (source / "judder_build.h").write_text("".join(f"#define JUDDER_{k} {v}\n" for k, v in options.items()))
+            if model_header is not None:
+                (source / "judder_trained_model.h").write_text(model_header, encoding="utf-8")
+            _run_platformio(folder, board, progress)
+            return {name: (folder / "build" / board / name).read_bytes() for name in IMAGES}
+    except OSError as error:
+        raise JudderError(f"{error.filename}: {error.strerror}; set XDG_CACHE_HOME to another folder") from error
+
+
+def _copy_project(folder: Path) -> None:
+    """PlatformIO goes by content, so a fresh copy rebuilds only what has changed."""
+    shutil.rmtree(folder / "firmware", ignore_errors=True)
+    for source in [PROJECT / "platformio.ini", *(PROJECT / "firmware").rglob("*")]:
+        if source.is_file() and source.name != "judder_trained_model.h":
+            copy = folder / source.relative_to(PROJECT)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, copy)
+
+
+def _run_platformio(folder: Path, board: str, progress: Callable[[str], None]) -> None:
+    command = [sys.executable, "-m", "platformio", "run", "--environment", board]
+    environment = {**os.environ, "PLATFORMIO_BUILD_DIR": str(folder / "build"), "PYTHONUTF8": "1"}
+    environment.setdefault("PLATFORMIO_SETTING_ENABLE_TELEMETRY", "no")
+    log, errors = folder / "build.log", []
+    with (
+        log.open("w", encoding="utf-8") as file,
+        subprocess.Popen(
+            command,
+            cwd=folder,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        ) as process,
+    ):
+        for line in process.stdout or ():
+            file.write(line)
+            progress(line.strip())
+            if re.search(r"(?i)error\b", line):
+                errors.append(line.strip())
+    if process.returncode:
+        cause = errors[0].rpartition("error: ")[2] if errors else f"exit status {process.returncode}"
+        raise JudderError(f"the build failed: {cause}; the first build needs the internet, and {log} has the details")

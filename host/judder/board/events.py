@@ -1,0 +1,66 @@
+"""What can be heard of a board, whatever carries it. Each event names its board in `source`."""
+
+from typing import NamedTuple, Self
+
+from judder.board.protocol import Line
+from judder.verdicts import Verdict
+
+
+class Health(NamedTuple):
+    """A board's condition, in the words of docs/protocol.md's status line."""
+
+    source: str
+    state: str
+    sensor: str
+    health: str
+    rate: float  # Hz, as measured
+    lost: int
+    clipped: int
+    model: str
+    alert: bool
+    reason: str = ""
+
+    @classmethod
+    def from_line(cls, line: Line, source: str) -> Self:
+        """Raises KeyError or ValueError if the status line lacks a field."""
+        fields = line.fields
+        return cls(
+            source,
+            fields["state"],
+            fields["sensor"],
+            fields["health"],
+            float(fields["rate"]),
+            int(fields["lost"]),
+            int(fields["clipped"]),
+            fields["model"],
+            fields["alert"] == "1",
+            fields.get("reason", ""),
+        )
+
+    @property
+    def trouble(self) -> str:
+        """Why the board cannot watch its machine, and the remedy; empty if it can."""
+        if self.health not in ("ok", "unknown"):
+            return f"sensor fault: {self.reason or self.health}; check the sensor's wiring"
+        if self.state == "no-model":
+            return "the board has no model; run `judder learn`"
+        if self.state == "unsuited":
+            return f"the model does not suit the {self.sensor}: {self.reason}; run `judder learn`"
+        return ""
+
+
+class Offline(NamedTuple):
+    """Nothing is known of the board until its next Health or Verdict."""
+
+    source: str
+    reason: str
+
+
+class Notice(NamedTuple):
+    """Something that a person should be told once."""
+
+    source: str
+    text: str
+
+
+Event = Verdict | Health | Offline | Notice

@@ -1,0 +1,102 @@
+"""What is known of each board, from the events so far."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from judder.board.events import Event, Health, Notice, Offline
+from judder.verdicts import Verdict
+
+TREND_WINDOWS = 200
+
+
+class Condition(StrEnum):
+    """The most urgent first."""
+
+    ALERT = "alert"
+    SENSOR_FAULT = "sensor fault"
+    OFFLINE = "offline"
+    UNSUITED = "unsuited model"
+    NO_MODEL = "no model"
+    WAITING = "waiting"
+    HEALTHY = "healthy"
+
+
+@dataclass
+class Board:
+    name: str
+    condition: Condition = Condition.WAITING  # healthy only on the evidence of a verdict
+    detail: str = ""  # the alert's cause, or the trouble and its remedy
+    verdict: Verdict | None = None
+    health: Health | None = None
+    scores: deque[float] = field(default_factory=lambda: deque(maxlen=TREND_WINDOWS))
+    seen: float | None = None  # time.monotonic()
+
+
+class Fleet:
+    """Hold `lock` to read `boards` from another thread."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self.boards = {name: Board(name) for name in names}
+        self.lock = threading.Lock()
+
+    def follow(self, events: Iterable[Event]) -> Iterator[Event]:
+        """Take in each event and pass it on, after a Notice of any change that it brings."""
+        for event in events:
+            with self.lock:
+                board = self.boards.get(event.source) or self.boards.setdefault(event.source, Board(event.source))
+                changes = _apply(board, event)
+            for text in changes:
+                yield Notice(event.source, text)
+            yield event
+
+
+def _apply(board: Board, event: Event) -> list[str]:
+    if isinstance(event, Notice):
+        return []
+    if isinstance(event, Offline):
+        return [f"offline: {event.reason}"] if _enter(board, Condition.OFFLINE, event.reason) else []
+    board.seen = time.monotonic()
+    changes = ["back online"] if board.condition is Condition.OFFLINE else []
+    return changes + (_apply_verdict(board, event) if isinstance(event, Verdict) else _apply_health(board, event))
+
+
+def _apply_verdict(board: Board, verdict: Verdict) -> list[str]:
+    last, was_alert = board.verdict, board.condition is Condition.ALERT
+    board.verdict = verdict
+    board.scores.append(verdict.score)
+    if not verdict.alert:
+        _enter(board, Condition.HEALTHY, "")
+        return ["alert cleared"] if last and last.alert else []
+    _enter(board, Condition.ALERT, verdict.cause if verdict.anomalous or not was_alert else board.detail)
+    return [] if was_alert else [f"ALERT: {verdict.cause} (score {verdict.score:.3g})"]
+
+
+def _apply_health(board: Board, health: Health) -> list[str]:
+    last, board.health = board.health, health
+    changes = []
+    if health.health == "ok" and board.condition is Condition.SENSOR_FAULT:
+        changes.append("the sensor works again")
+    if health.health not in ("ok", "unknown"):
+        condition = Condition.SENSOR_FAULT
+    elif health.trouble:
+        condition = Condition.NO_MODEL if health.state == "no-model" else Condition.UNSUITED
+    elif health.state == "monitoring" and board.condition in (Condition.ALERT, Condition.HEALTHY):
+        condition = None
+    else:
+        condition = Condition.WAITING
+    if condition and _enter(board, condition, health.trouble) and health.trouble:
+        changes.append(health.trouble)
+    if health.state == "monitoring" and not (last and (last.state, last.model) == (health.state, health.model)):
+        changes.append(f"watching with model {health.model}; {health.sensor} at {health.rate:.1f} Hz")
+    return changes
+
+
+def _enter(board: Board, condition: Condition, detail: str) -> bool:
+    """Returns True if that is news."""
+    news = (board.condition, board.detail) != (condition, detail)
+    board.condition, board.detail = condition, detail
+    return news

@@ -1,0 +1,136 @@
+"""Recording raw samples, from judder's firmware or from any sketch that prints numbers."""
+
+import base64
+import re
+import struct
+import time
+from contextlib import suppress
+
+from judder.board import recording_job
+from judder.board.events import Health
+from judder.board.link import ATTEMPTS, Link, LinkLostError, RefusalError
+from judder.board.protocol import Line
+from judder.board.recording_files import RecordingFiles
+from judder.board.recording_job import Recorded, RecordingJob
+from judder.board.sketches import SketchLines, record_sketch
+from judder.errors import JudderError
+
+START_PATIENCE = 5.0  # seconds; the board first listens for a second, to choose its range
+STOP_PATIENCE = 2.0
+NOT_RECORDING = ("monitoring", "no-model", "unsuited")
+
+
+def record(link: Link, job: RecordingJob) -> Recorded:
+    """Record into `job.folder`. If the link fails on the way, what arrived is kept and `cut_short` says why."""
+    lines = SketchLines()
+    health = link.greet(lines.offer)
+    return record_firmware(link, job, health) if health else record_sketch(link, job, lines)
+
+
+def record_firmware(link: Link, job: RecordingJob, health: Health) -> Recorded:
+    if health.health != "ok":
+        raise JudderError(f"{link.port}: {health.trouble or 'the sensor has not started; check its wiring'}")
+    start = _start(link, job)
+    sensor = re.sub(r"[^\w.-]", "_", start.fields["sensor"])
+    try:
+        with RecordingFiles(job.folder, float(start.fields["rate"]), sensor) as files:
+            stream = _Stream(files, start, job, health)
+            cut_short = ""
+            try:
+                stream.follow(link)
+            except LinkLostError as error:
+                cut_short = str(error)
+    finally:
+        with suppress(LinkLostError):
+            link.send("stop")  # whatever went wrong here, the board goes back to watching
+    return Recorded(job.folder, files.paths, files.samples, files.rate, sensor, stream.notes(), cut_short)
+
+
+def _start(link: Link, job: RecordingJob) -> Line:
+    """The `recording` line."""
+    asked = {"seconds": job.seconds, "rate": job.rate, "range": job.range}
+    for _ in range(ATTEMPTS):
+        try:
+            link.request("record", **{key: value and f"{value:.7g}" for key, value in asked.items()})
+        except RefusalError as refusal:
+            remedy = (
+                "check --seconds, --rate and --range" if refusal.code == "argument" else "check the sensor's wiring"
+            )
+            raise JudderError(f"{refusal}; {remedy}") from None
+        if line := link.wait_for(lambda line: line.word == "recording", START_PATIENCE):
+            return line
+    raise LinkLostError(f"{link.port}: the board does not start to record; check the sensor's wiring")
+
+
+class _Stream:
+    """Takes the lines of one recording."""
+
+    def __init__(self, files: RecordingFiles, start: Line, job: RecordingJob, health: Health) -> None:
+        self.files = files
+        self.job = job
+        self.scale = float(start.fields["scale"])
+        self.range = start.fields["range"]
+        self.nominal_rate = files.rate
+        self.total = job.seconds * files.rate
+        self.reached = 0  # the index after the last sample
+        self.clipped = 0
+        self.clipped_before = health.clipped
+        self.faults: dict[str, None] = {}  # in order, once each
+
+    def follow(self, link: Link) -> None:
+        deadline, stopping = time.monotonic() + recording_job.PATIENCE, False
+        while time.monotonic() < deadline:
+            if self.job.stop.is_set() and not stopping:
+                link.send("stop")
+                deadline, stopping = time.monotonic() + STOP_PATIENCE, True
+            if not (line := link.read()):
+                continue
+            if line.word == "boot":
+                raise LinkLostError(f"{link.port}: the board was reset")
+            with suppress(KeyError, ValueError, struct.error):  # one damaged line in 65,536 passes its checksum
+                if self._take(line):
+                    if not stopping and self.reached < self.total - self.nominal_rate:
+                        raise LinkLostError(f"{link.port}: the board ended the recording early")
+                    return
+            if line.word == "samples" and not stopping:
+                deadline = time.monotonic() + recording_job.PATIENCE
+        if not stopping:
+            cause = f"the sensor has failed ({[*self.faults][-1]})" if self.faults else "the board has fallen silent"
+            raise LinkLostError(f"{link.port}: {cause}")
+
+    def _take(self, line: Line) -> bool:
+        """Returns True at the recording's end."""
+        fields = line.fields
+        if line.word == "samples":
+            counts = struct.iter_unpack("<3h", base64.b64decode(fields["data"], validate=True))
+            samples = [(x * self.scale, y * self.scale, z * self.scale) for x, y, z in counts]
+            if (index := int(fields["index"])) >= self.reached:
+                self.files.add(index, samples)
+                self.reached = index + len(samples)
+                self.job.progress(self.reached / self.total)
+        elif line.word == "sensor" and fields["health"] != "ok":
+            self.faults[fields["health"]] = None
+        elif line.word == "status" and fields["state"] == "recording" and fields["health"] == "ok":
+            self._measured(fields["rate"])
+            self.clipped = int(fields["clipped"]) - self.clipped_before
+        elif line.word == "recorded":
+            self._measured(fields["rate"])
+            self.clipped, self.reached = int(fields["clipped"]), int(fields["samples"])
+            return True
+        return line.word == "status" and fields["state"] in NOT_RECORDING  # `recorded` was lost
+
+    def _measured(self, rate: str) -> None:
+        if float(rate) > 0:
+            self.files.rate = float(rate)
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self.job.rate and self.job.rate != self.nominal_rate:
+            notes.append(f"the sensor has no {self.job.rate:g} Hz rate, so it ran at {self.nominal_rate:g} Hz")
+        if self.faults:
+            notes.append(f"the sensor failed on the way ({', '.join(self.faults)}); check its wiring")
+        if lost := self.reached - self.files.samples:
+            notes.append(f"{lost:,} samples were lost; a new file starts after each gap")
+        if self.clipped > 0:
+            notes.append(f"{self.clipped:,} samples were clipped at {self.range} g; give a wider --range")
+        return notes

@@ -1,0 +1,42 @@
+"""What a recording is asked to be, and what it turned out to be."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from judder.errors import JudderError
+
+SECONDS_MAX = 1_000_000
+PATIENCE = 20.0  # seconds without a sample, after which a recording is given up
+
+
+@dataclass(frozen=True)
+class RecordingJob:
+    folder: Path
+    seconds: float
+    rate: float | None = None  # Hz: asked of judder's firmware; for a sketch, the rate that it prints at
+    range: float | None = None  # g; judder's firmware only
+    units: str | None = None  # a sketch only
+    columns: str | None = None  # a sketch only
+    progress: Callable[[float], None] = lambda _: None  # gets the share done
+    stop: threading.Event = field(default_factory=threading.Event)  # set it to end early
+
+    def __post_init__(self) -> None:
+        for option, value in (("--seconds", self.seconds), ("--rate", self.rate), ("--range", self.range)):
+            if value is not None and not 0 < value <= SECONDS_MAX:
+                raise JudderError(f"{option} {value:g} is out of range; give more than 0 and at most {SECONDS_MAX:,}")
+
+
+@dataclass(frozen=True)
+class Recorded:
+    folder: Path
+    files: list[Path]  # one for each stretch without a gap
+    samples: int
+    rate: float  # Hz, as measured
+    sensor: str
+    notes: list[str]  # gaps, clipping and so on, for a person
+    cut_short: str = ""  # what went wrong, if it ended early without being told to
+
+    def __str__(self) -> str:
+        return f"{self.samples:,} samples ({self.samples / self.rate:.1f} s at {self.rate:.1f} Hz) in {self.folder}"

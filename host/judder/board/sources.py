@@ -1,0 +1,130 @@
+"""Sources of events, and following several at once."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import suppress
+
+from judder.board import protocol
+from judder.board.events import Event, Health, Notice, Offline
+from judder.board.link import Link, LinkLostError
+from judder.board.ports import tracker
+from judder.board.protocol import Line
+from judder.errors import JudderError
+
+Source = Callable[[threading.Event], Iterable[Event]]
+"""Yields events for any number of boards, in a thread of its own, and ends soon after the flag is set."""
+
+ASK_AFTER = 2.0  # seconds of quiet
+SILENT_AFTER = 6.0
+REOPEN_EVERY = 0.5
+BACKLOG = 10_000  # events that wait for a slow reader before the sources do
+
+
+def merge(sources: Iterable[Source]) -> Generator[Event]:
+    """Every source's events, as they come. A source's error is raised here; closing the generator stops them all."""
+    stop = threading.Event()
+    inbox: queue.Queue[Event | Exception | None] = queue.Queue(BACKLOG)
+
+    def post(item: Event | Exception | None) -> None:
+        while not stop.is_set():
+            with suppress(queue.Full):
+                return inbox.put(item, timeout=0.1)
+        return None
+
+    def run(source: Source) -> None:
+        try:
+            for event in source(stop):
+                post(event)
+        except Exception as error:
+            post(error)
+        post(None)
+
+    threads = [threading.Thread(target=run, args=[source], daemon=True) for source in sources]
+    try:
+        for thread in threads:
+            thread.start()
+        running = len(threads)
+        while running:
+            try:
+                item = inbox.get(timeout=0.5)  # on Windows, Ctrl-C cannot end a wait with no limit
+            except queue.Empty:
+                continue
+            if isinstance(item, Exception):
+                raise item
+            if item is None:
+                running -= 1
+            else:
+                yield item
+    finally:
+        stop.set()
+        for thread in filter(threading.Thread.is_alive, threads):
+            thread.join(timeout=3)
+
+
+class SerialSource:
+    """A board on a cable, named after its port. It is opened at once, and again whenever it comes back."""
+
+    def __init__(self, port: str | None = None) -> None:
+        self._link = Link(port)
+        self.name = self._link.port
+        self._locate = tracker(self.name)
+        self._next_window: int | None = None
+        self._health: Health | None = None
+
+    def __call__(self, stop: threading.Event) -> Iterator[Event]:
+        while not stop.is_set():
+            try:
+                with self._link:
+                    yield from self._listen(stop)
+            except LinkLostError:
+                yield Offline(self.name, "unplugged; waiting for it to come back")
+                self._reopen(stop)
+
+    def _reopen(self, stop: threading.Event) -> None:
+        self._next_window = self._health = None
+        while not stop.wait(REOPEN_EVERY):
+            with suppress(JudderError):
+                self._link = Link(self._locate())
+                return
+
+    def _listen(self, stop: threading.Event) -> Iterator[Event]:
+        heard, asked = time.monotonic(), -ASK_AFTER
+        noise = silent = False
+        while not stop.is_set():
+            now = time.monotonic()
+            if now - asked > ASK_AFTER and (now - heard > ASK_AFTER or not self._health):
+                self._link.send("status")
+                asked = now
+            raw = self._link.read_raw()
+            if line := protocol.parse(raw or b""):
+                with suppress(KeyError, ValueError):
+                    yield from self._events(line)
+                heard, noise, silent = time.monotonic(), False, False
+                continue
+            noise = noise or raw is not None
+            if now - heard > SILENT_AFTER and not silent:
+                silent = True
+                yield Offline(
+                    self.name,
+                    "what it sends is not judder's protocol; run `judder flash`"
+                    if noise
+                    else f"silent for {SILENT_AFTER:g} s; check its power, and that `judder flash` has been run",
+                )
+
+    def _events(self, line: Line) -> Iterator[Event]:
+        if line.word == "window":
+            index, verdict = int(line.fields["index"]), protocol.verdict(line, self.name)
+            if self._next_window is not None and index > self._next_window:
+                yield Notice(self.name, f"verdicts lost on the serial line: {index - self._next_window}")
+            self._next_window = index + 1
+            yield verdict
+        elif line.word == "boot":
+            self._next_window = self._health = None
+            yield Notice(self.name, "the board has restarted")
+        elif line.word == "sensor":
+            self._link.send("status")
+        elif health := self._link.health_in(line):
+            self._health = health
+            yield health._replace(source=self.name)

@@ -1,0 +1,20 @@
+"""Options of the commands that talk to a board."""
+
+from typing import Annotated
+
+import typer
+
+PortOption = Annotated[
+    str | None,
+    typer.Option(
+        "--port",
+        metavar="PORT",
+        envvar="JUDDER_PORT",
+        help="A serial port or pyserial URL. Found by itself when one board is plugged in.",
+    ),
+]
+SecondsOption = Annotated[float, typer.Option("--seconds", metavar="S", help="How long to record.")]
+RangeOption = Annotated[
+    float | None,
+    typer.Option("--range", metavar="G", help="The sensor's full scale. By default, twice the first second's peak."),
+]

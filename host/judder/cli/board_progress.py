@@ -1,0 +1,51 @@
+"""Showing the progress of work on a board, and ending a recording on Ctrl-C."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from judder.board.events import Health
+from judder.board.recording_job import Recorded
+from judder.cli.messages import say
+from judder.errors import JudderError
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function that takes the share done. Draws only on a terminal."""
+    console = Console(stderr=True)
+    columns = TextColumn(title, markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_interactive) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda share: bar.update(task, completed=share)
+
+
+@contextmanager
+def stop_on_interrupt() -> Iterator[threading.Event]:
+    """Gives a flag that Ctrl-C or SIGTERM sets, so that neither lands in the middle of a write."""
+    stop = threading.Event()
+    handlers = {number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def report_recording(recorded: Recorded) -> None:
+    """Say what was kept. A recording that was cut short is an error."""
+    if recorded.cut_short:
+        kept = f"kept {recorded}" if recorded.samples else "nothing was recorded"
+        raise JudderError(f"{recorded.cut_short}; {kept}; check the cable and wiring")
+    for note in recorded.notes:
+        say(f"{recorded.folder}: {note}")
+    say(f"Recorded {recorded}")
+
+
+def report_push(health: Health) -> None:
+    after = f", but cannot use it yet: {health.trouble}" if health.trouble else ". `judder monitor` shows its verdicts."
+    say(f"{health.source} now has model {health.model}{after}")
