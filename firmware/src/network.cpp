@@ -10,7 +10,9 @@
 
 namespace {
 
-// Holds tensors and bookkeeping; the weights stay in flash. Five layers, 100 inputs and 64 units take under half.
+// The arena holds tensors and bookkeeping; the weights stay in flash. With 100 inputs, 16 layers of 64 take 3 KB.
+// TFLite Micro aborts when its bookkeeping does not fit, so a deeper network is left to the core.
+constexpr size_t layers_max = 16;
 alignas(16) uint8_t arena[8192];
 alignas(tflite::MicroInterpreter) uint8_t interpreter_memory[sizeof(tflite::MicroInterpreter)];
 
@@ -26,7 +28,8 @@ tflite::MicroInterpreter *load(const uint8_t *tflite, size_t size, size_t count)
   flatbuffers::Verifier verifier(tflite, size);
   if (!registered || !tflite::VerifyModelBuffer(verifier)) return nullptr;
   const tflite::Model *model = tflite::GetModel(tflite);
-  if (model->version() != TFLITE_SCHEMA_VERSION) return nullptr;
+  if (model->version() != TFLITE_SCHEMA_VERSION || flatbuffers::VectorLength(model->subgraphs()) != 1) return nullptr;
+  if (flatbuffers::VectorLength(model->subgraphs()->Get(0)->operators()) > layers_max) return nullptr;
   auto *interpreter = new (interpreter_memory) tflite::MicroInterpreter(model, operators, arena, sizeof arena);
   const bool ready = interpreter->AllocateTensors() == kTfLiteOk && holds_floats(interpreter->input(0), count) &&
                      holds_floats(interpreter->output(0), count);

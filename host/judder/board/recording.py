@@ -133,4 +133,4 @@ class _Stream:
             notes.append(f"{lost:,} samples were lost; a new file starts after each gap")
         if self.clipped > 0:
             notes.append(f"{self.clipped:,} samples were clipped at {self.range} g; give a wider --range")
-        return notes
+        return [f"{self.job.folder}: {note}" for note in notes]

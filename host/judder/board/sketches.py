@@ -2,20 +2,22 @@
 
 import math
 import re
-import statistics
 import time
+
+import numpy as np
 
 from judder.board import recording_job
 from judder.board.link import Link, LinkLostError
 from judder.board.recording_files import RecordingFiles
 from judder.board.recording_job import Recorded, RecordingJob
 from judder.errors import JudderError
+from judder.reading.notes import Tally
+from judder.reading.units import ONE_G, UnitsJudge
 
 PROOF_LINES = 10  # with as many numbers each, before a port is taken for a sketch
 TRIAL = 1.0  # seconds held in memory, to learn the units and roughly the rate
 PAUSE = 1.0  # seconds of silence that are a gap
 RATE_TOLERANCE = 0.05
-ONE_G = {"g": 1.0, "m/s2": 9.80665, "mg": 1000.0, "mm/s2": 9806.65}
 
 _LABEL = re.compile(rb"[A-Za-z_]\w*\s*[:=]")  # as for Arduino's serial plotter
 _SEPARATORS = re.compile(rb"[,;\s]+")
@@ -52,7 +54,8 @@ def record_sketch(link: Link, job: RecordingJob, lines: SketchLines) -> Recorded
     held = [(index, [row[column] for column in sketch.columns]) for index, row in enumerate(lines.rows)]
     while sketch.elapsed < TRIAL and (sample := sketch.next_sample()):
         held.append(sample)
-    one_g = _one_g(link.port, job.units, [values for _, values in held])
+    tally = Tally()
+    one_g = ONE_G[UnitsJudge(job.units, None, tally).settle(None, np.array([values for _, values in held]), link.port)]
     if not (rate := job.rate or sketch.clock.rate):
         raise JudderError(f"{link.port}: too few lines arrived to measure their rate; give --rate HZ")
     with RecordingFiles(job.folder, rate, "unknown", len(sketch.columns)) as files:
@@ -61,12 +64,11 @@ def record_sketch(link: Link, job: RecordingJob, lines: SketchLines) -> Recorded
         while sample := sketch.next_sample():
             files.add(sample[0], [[value / one_g for value in sample[1]]])
             files.rate = job.rate or sketch.clock.rate
-    notes = []
-    if gaps := len(files.paths) - 1:
-        notes.append(f"{gaps:,} pauses or damaged lines; a new file starts after each")
+    tally.add("{n} gap{s}, from pauses or damaged lines; a new file starts after each", len(files.paths) - 1)
     measured = sketch.clock.rate
     if job.rate and measured and abs(measured / job.rate - 1) > RATE_TOLERANCE:
-        notes.append(f"lines arrived at {measured:.1f} a second, not {job.rate:g}; without --rate, the files say so")
+        tally.add(f"lines arrived at {measured:.1f} a second, not {job.rate:g}; without --rate, the files say so")
+    notes = tally.notes(str(job.folder))
     return Recorded(job.folder, files.paths, files.samples, files.rate, "unknown", notes, sketch.cut_short)
 
 
@@ -146,15 +148,3 @@ def _columns(port: str, option: str | None, width: int) -> list[int]:
     if len(numbers) > 3 or not all(1 <= number <= width for number in numbers):
         raise JudderError(f"{port}: each line has {width} numbers; say which are x, y and z, as in --columns 1,2,3")
     return [number - 1 for number in numbers]
-
-
-def _one_g(port: str, units: str | None, samples: list[list[float]]) -> float:
-    """One g in the sketch's numbers. Gravity settles it only when close, since raw counts can pass for mg or mm/s2."""
-    if units is None:
-        gravity = math.hypot(*map(statistics.fmean, zip(*samples, strict=True)))
-        units = next((name for name, size in ONE_G.items() if 0.85 < gravity / size < 1.15), None)
-        if units is None:
-            raise JudderError(f"{port}: the numbers' mean size, {gravity:.4g}, is not gravity's; give --units")
-    if units not in ONE_G:
-        raise JudderError(f"--units {units} is not known; give one of {', '.join(ONE_G)}")
-    return ONE_G[units]

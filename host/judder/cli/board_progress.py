@@ -42,7 +42,7 @@ def report_recording(recorded: Recorded) -> None:
         kept = f"kept {recorded}" if recorded.samples else "nothing was recorded"
         raise JudderError(f"{recorded.cut_short}; {kept}; check the cable and wiring")
     for note in recorded.notes:
-        say(f"{recorded.folder}: {note}")
+        say(note)
     say(f"Recorded {recorded}")
 
 
