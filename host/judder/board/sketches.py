@@ -54,7 +54,7 @@ def record_sketch(link: Link, job: RecordingJob, lines: SketchLines) -> Recorded
     held = [(index, [row[column] for column in sketch.columns]) for index, row in enumerate(lines.rows)]
     while sketch.elapsed < TRIAL and (sample := sketch.next_sample()):
         held.append(sample)
-    tally = Tally()
+    tally = Tally(str(job.folder))
     one_g = ONE_G[UnitsJudge(job.units, None, tally).settle(None, np.array([values for _, values in held]), link.port)]
     if not (rate := job.rate or sketch.clock.rate):
         raise JudderError(f"{link.port}: too few lines arrived to measure their rate; give --rate HZ")
@@ -68,7 +68,7 @@ def record_sketch(link: Link, job: RecordingJob, lines: SketchLines) -> Recorded
     measured = sketch.clock.rate
     if job.rate and measured and abs(measured / job.rate - 1) > RATE_TOLERANCE:
         tally.add(f"lines arrived at {measured:.1f} a second, not {job.rate:g}; without --rate, the files say so")
-    notes = tally.notes(str(job.folder))
+    notes = tally.notes()
     return Recorded(job.folder, files.paths, files.samples, files.rate, "unknown", notes, sketch.cut_short)
 
 

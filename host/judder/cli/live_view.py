@@ -1,6 +1,7 @@
 """The live view of `judder monitor`: a panel for each board where they fit, otherwise a row, the most urgent first."""
 
 import heapq
+import re
 import time
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
@@ -19,7 +20,7 @@ from judder.cli.trend_chart import chart, sparkline
 STYLES = {Condition.ALERT: "red", Condition.HEALTHY: "green", Condition.WAITING: "cyan"}  # the rest are yellow
 URGENCY = {condition: rank for rank, condition in enumerate(Condition)}
 PANEL_LINES = 8  # beside its chart
-NOTICES_SHOWN = 5
+NOTICES_LEAST, NOTICES_MOST = 5, 12
 SPARKLINE_WIDTH = 12
 
 
@@ -43,14 +44,14 @@ class LiveView:
     def __init__(self, fleet: Fleet) -> None:
         self.fleet = fleet
         self.live = True
-        self._notices: deque[tuple[str, Notice]] = deque(maxlen=NOTICES_SHOWN)
+        self._notices: deque[tuple[str, Notice]] = deque(maxlen=NOTICES_MOST)
 
     def add(self, notice: Notice) -> None:
         with self.fleet.lock:
             self._notices.appendleft((time.strftime("%b %d %H:%M:%S"), notice))
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
-        lines = options.size.height - NOTICES_SHOWN - 2
+        lines = options.size.height - NOTICES_LEAST - 2
         with self.fleet.lock:
             boards = list(self.fleet.boards.values())
             half_height = min(4, (lines // max(1, len(boards)) - PANEL_LINES) // 2)
@@ -58,7 +59,8 @@ class LiveView:
                 parts: list[RenderableType] = [_panel(board, half_height, options) for board in boards]
             else:
                 parts = [_tally(boards), _table(boards, max(1, lines - 4), options)]
-            parts += self._recent(named=len(boards) > 1)
+            spare = lines - len(console.render_lines(Group(*parts), options.reset_height(), pad=False))
+            parts += self._recent(named=len(boards) > 1)[: max(0, 1 + NOTICES_LEAST + spare)]
         yield from parts
         if self.live:
             yield _line(("Ctrl-C stops this view; the boards keep watching.", "dim"))
@@ -93,12 +95,24 @@ def _panel(board: Board, half_height: int, options: ConsoleOptions) -> Panel:
 
 def _explanation(board: Board) -> str:
     if board.condition is Condition.ALERT:
-        return f"The vibration has changed: {board.detail}"
+        return f"The vibration has changed: {_in_words(board.detail)}"
     if board.condition is Condition.HEALTHY:
         if board.verdict and board.verdict.anomalous:
-            return f"An odd moment ({board.verdict.cause}); it alerts if that lasts."
+            return f"An odd moment ({_in_words(board.verdict.cause)}); an alert if it lasts."
         return "The machine vibrates as it did when it was learned."
-    return board.detail or "No verdict yet."
+    return _detail(board) or "No verdict yet."
+
+
+def _in_words(cause: str) -> str:
+    if not (match := re.fullmatch(r"([xyz]) (.+) (high|low)", cause)):
+        return cause
+    axis, what, direction = match.groups()
+    where = f"at {what}" if what.endswith("Hz") else "overall"
+    return f"{'stronger' if direction == 'high' else 'weaker'} {where} on axis {axis}"
+
+
+def _detail(board: Board) -> str:
+    return board.detail.removeprefix(f"{board.condition}: ")
 
 
 def _sensor(board: Board) -> str:
@@ -123,8 +137,8 @@ def _table(boards: list[Board], room: int, options: ConsoleOptions) -> Table:
     caption = Text(f"and {hidden:,} more, none more urgent" if hidden > 0 else "A score above 1 is unusual.", "dim")
     table = Table(box=None, pad_edge=False, collapse_padding=True, expand=True, caption=caption, caption_justify="left")
     table.add_column("board", no_wrap=True, max_width=options.max_width // 4)
-    for name in ("state", "score", "trend", "Hz", "seen"):
-        table.add_column(name, no_wrap=True, justify="right" if name in ("score", "Hz", "seen") else "left")
+    for name in ("state", "score", "trend", "rate", "seen"):
+        table.add_column(name, no_wrap=True, justify="right" if name in ("score", "rate", "seen") else "left")
     table.add_column("cause", no_wrap=True, ratio=1)
     for board in heapq.nsmallest(room, boards, key=lambda board: (URGENCY[board.condition], board.name)):
         table.add_row(
@@ -132,9 +146,9 @@ def _table(boards: list[Board], room: int, options: ConsoleOptions) -> Table:
             _badge(board),
             _number(board.verdict.score) if board.verdict else "",
             sparkline(list(board.scores), SPARKLINE_WIDTH, options.ascii_only),
-            f"{board.health.rate:.1f}" if board.health else "",
+            f"{board.health.rate:.0f} Hz" if board.health and board.health.health == "ok" else "",
             _age(board.seen),
-            Text(printable(board.detail)),
+            Text(printable(_detail(board))),
         )
     return table
 
