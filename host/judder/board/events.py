@@ -41,12 +41,10 @@ class Health(NamedTuple):
     def trouble(self) -> str:
         """Why the board cannot watch its machine, and the remedy; empty if it can."""
         if self.health not in ("ok", "unknown"):
-            return f"sensor fault: {self.reason or self.health}; check the sensor's wiring"
-        if self.state == "no-model":
-            return "the board has no model; run `judder learn`"
+            return f"sensor fault: {self.reason or self.health}"
         if self.state == "unsuited":
-            return f"the model does not suit the {self.sensor}: {self.reason}; run `judder learn`"
-        return ""
+            return f"unsuited model: {self.reason}"
+        return (self.reason or "no model") if self.state == "no-model" else ""
 
 
 class Offline(NamedTuple):

@@ -9,7 +9,7 @@ from judder.errors import JudderError
 
 RESTARTS = 3  # a board that resets forgets the push under way
 REMEDIES = {
-    "unsuited": "train on this board's own sensor, with `judder learn`",
+    "unsuited": "`judder learn` does both",
     "image": "run `judder flash` to bring the firmware up to date",
     "storage": "run `judder flash`, which sets up the board's storage",
 }

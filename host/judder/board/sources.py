@@ -127,4 +127,6 @@ class SerialSource:
             self._link.send("status")
         elif health := self._link.health_in(line):
             self._health = health
+            if health.state == "recording":  # for a program that has died; meanwhile the board scores nothing
+                self._link.send("stop")
             yield health._replace(source=self.name)
