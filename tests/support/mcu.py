@@ -65,5 +65,7 @@ def build(target, sources, folder, flags=()):
 
 def _call(command, **options):
     done = subprocess.run(command, capture_output=True, check=False, **options)
-    assert done.returncode == 0, f"{command[0]} exited {done.returncode}: {done.stderr[-4000:].decode(errors='replace')}"
+    assert done.returncode == 0, (
+        f"{command[0]} exited {done.returncode}: {done.stderr[-4000:].decode(errors='replace')}"
+    )
     return done

@@ -9,8 +9,9 @@ static long sys(long number, long a, long b, long c) {
   __asm__ volatile("syscall" : "+r"(a2) : "r"(a6), "r"(a3), "r"(a4) : "memory");
   return a2;
 }
-__asm__(".text\n.align 4\n.global _start\n"
-        "_start: movi a0,0\n addi a1,a1,-64\n addi a4,a1,64\n addi a5,a1,-12\n s32i a4,a5,0\n call4 start\n");
+__asm__(
+    ".text\n.align 4\n.global _start\n"
+    "_start: movi a0,0\n addi a1,a1,-64\n addi a4,a1,64\n addi a5,a1,-12\n s32i a4,a5,0\n call4 start\n");
 #else
 enum { READ = 63, WRITE = 64, EXIT = 93, GETPID = 172 };
 static long sys(long number, long a, long b, long c) {
@@ -18,8 +19,9 @@ static long sys(long number, long a, long b, long c) {
   __asm__ volatile("ecall" : "+r"(a0) : "r"(a7), "r"(a1), "r"(a2) : "memory");
   return a0;
 }
-__asm__(".text\n.global _start\n"
-        "_start:\n.option push\n.option norelax\n la gp,__global_pointer$\n.option pop\n call start\n");
+__asm__(
+    ".text\n.global _start\n"
+    "_start:\n.option push\n.option norelax\n la gp,__global_pointer$\n.option pop\n call start\n");
 #endif
 
 int main(void);
