@@ -25,7 +25,8 @@ class _Frequencies:
         counts = np.bincount(column.codes + 1, minlength=len(column.labels) + 1)[1:].tolist()
         most = max(counts)
         scores = {label: math.log(most / count) for label, count in zip(column.labels, counts, strict=True)}
-        return cls(scores, unseen_score(most))
+        # A new label is the more surprising the fewer labels occurred only once (the Good-Turing estimate).
+        return cls(scores, unseen_score(most) + math.log((sum(counts) + 1) / (counts.count(1) + 1)))
 
     def score(self, column: Categories) -> Floats:
         return np.array([*(self.scores.get(label, self.unseen) for label in column.labels), 0.0])[column.codes]

@@ -42,7 +42,8 @@ class Histogram:
         with np.errstate(over="ignore"):
             cells *= _GRID_CELLS / (self.highs[-1] - self.lows[0])
         np.fmax(cells, 0, out=cells)  # NaN lands in the first cell, which always holds an edge
-        return np.minimum(cells, _GRID_CELLS + 2, out=cells).astype(np.intp)
+        np.minimum(cells, _GRID_CELLS + 2, out=cells)
+        return np.asarray(cells, dtype=np.intp)
 
     def _search(self, values: Floats) -> Floats:
         values = np.clip(values, -LARGEST, LARGEST)
@@ -57,9 +58,12 @@ class Histogram:
 
     def _from_bin(self, bins: NDArray[np.intp], values: Floats) -> Floats:
         distance = np.maximum(self.lows[bins] - values, values - self.highs[bins])
-        tails = np.maximum(self.tails[bins], 1 / LARGEST)
-        scores: Floats = self.scores[bins] + self.step + _LINEAR_UP_TO * np.log1p(distance / tails / _LINEAR_UP_TO)
-        return scores
+        return self.scores[bins] + self.step + growth(distance, self.tails[bins])
+
+
+def growth(distance: Floats, tail: Floats | float) -> Floats:
+    """What lying `distance` outside the usual range adds to a score."""
+    return _LINEAR_UP_TO * np.log1p(distance / np.maximum(tail, 1 / LARGEST) / _LINEAR_UP_TO)
 
 
 def fit_histogram(values: Floats, bins: int | None, equal_width: bool) -> Histogram:
@@ -109,9 +113,7 @@ def _equal_count(ordered: Floats, bins: int) -> Histogram:
     edges[1:-1] = np.maximum(edges[1:-1], np.nextafter(ordered[cuts[1:-1] - 1], np.inf))
     widths = _widths(ordered, cuts, edges)
     # A twelfth of the column's typical extent is a quarter of a standard deviation, however far apart its modes lie.
-    least_tail = len(ordered) * float(np.median(widths / counts)) / 12
-    least_tail = min(least_tail, len(ordered) * _weighted_median(widths / counts, counts) / 12)
-    tails = np.maximum(widths, least_tail)
+    tails = np.maximum(widths, len(ordered) * _weighted_median(widths / counts, counts) / 12)
     beside = np.concatenate([[np.inf], tails, [np.inf]])
     reach = math.log(size) + 2  # in tails: past this, an exponential tail holds a small fraction of one value
     stretched = widths > reach * np.minimum(beside[:-2], beside[2:])
@@ -146,7 +148,7 @@ def _widths(ordered: Floats, cuts: NDArray[np.intp], edges: Floats) -> Floats:
     # A bin of one repeated value has no width of its own; the luck of a close neighbour must not make it tower.
     steps = np.diff(ordered[(cuts[:-1] + cuts[1:] - 1) // 2], prepend=-np.inf, append=np.inf)
     tied = ordered[cuts[:-1]] == ordered[cuts[1:] - 1]
-    widths[tied] = np.maximum(widths, np.minimum(steps[:-1], steps[1:]))[tied]
+    widths[tied] = np.maximum(widths, np.minimum(steps[:-1], steps[1:]) / 4)[tied]
     return np.maximum(widths, 1 / LARGEST)
 
 

@@ -64,7 +64,7 @@ def _from_series(series: Any) -> Column:
             return _from_cells(series.values)
         codes, labels = series.factorize()
         if series.dtype.name != "category" and all(isinstance(label, Number) for label in labels):
-            return np.append(np.asarray(labels, dtype=np.float64), np.nan)[codes]
+            return np.array([*labels, np.nan], dtype=np.float64)[np.asarray(codes, dtype=np.intp)]
         return Categories([str(label) for label in labels], codes)
     if series.dtype.is_numeric() or series.dtype.to_python() is bool:
         return np.asarray(series.cast(float).to_numpy())

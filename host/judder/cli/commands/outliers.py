@@ -1,0 +1,77 @@
+"""`judder outliers`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from judder.cli.messages import printable, say
+from judder.cli.options import Format, FormatOption
+
+if TYPE_CHECKING:
+    from judder.tables import Outliers
+
+_EPISODES_TOLD = 10
+
+
+def command(
+    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV or .xlsx table, a row for each reading.")],
+    columns: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Score only these: names, numbers from 1, or ranges like 2-5.")
+    ] = None,
+    exclude: Annotated[str | None, typer.Option(metavar="A,B", help="Do not score these.")] = None,
+    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Score each device or group apart.")] = None,
+    order: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The time or counter, where it is not found by itself.")
+    ] = None,
+    reference: Annotated[Path | None, typer.Option(metavar="TABLE", help="A healthy table to fit on.")] = None,
+    threshold: Annotated[float | None, typer.Option(metavar="SCORE", help="Flag the rows that score above it.")] = None,
+    top: Annotated[int | None, typer.Option(metavar="N", help="Flag the N rows that score highest.")] = None,
+    past: Annotated[bool, typer.Option(help="Also score each reading against its recent past.")] = True,
+    bins: Annotated[int | None, typer.Option(metavar="N", help="Bins for each column; by default sqrt(rows).")] = None,
+    equal_width: Annotated[bool, typer.Option("--equal-width", help="Bins of equal width, not equal count.")] = False,
+    episodes: Annotated[bool, typer.Option("--episodes", help="Print the episodes in place of the rows.")] = False,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Find the unusual rows in a table of readings, with HBOS."""
+    import polars as pl
+
+    from judder.cli.frames import print_frame
+    from judder.tables import outliers
+
+    found = outliers(
+        table,
+        columns=columns,
+        exclude=exclude,
+        by=by,
+        order=order,
+        reference=reference,
+        threshold=threshold,
+        top=top,
+        past=past,
+        bins=bins,
+        equal_width=equal_width,
+    )
+    if episodes:
+        frame, score = found.episodes_frame(), "peak"
+    else:
+        frame, score = found.frame(as_written=format is not Format.JSON), "score"
+    rounded = pl.col(score).round(2).cast(pl.Decimal(scale=2)) if format is Format.TABLE else pl.col(score).round(6)
+    for note in found.notes:
+        say(printable(note))
+    print_frame(frame.with_columns(rounded), format)
+    _summarise(found, list_episodes=not episodes)
+
+
+def _summarise(found: "Outliers", list_episodes: bool) -> None:
+    count = len(found.episodes)
+    summary = f"outliers: {found.outlier.sum():,} of {len(found.score):,} rows, above a score of {found.cutoff:.2f}"
+    say(summary + (f", in {count:,} episode{'s' * (count > 1)}" if count else ""))
+    if not list_episodes:
+        return
+    highest = sorted(range(count), key=lambda i: -found.episodes[i].peak)[:_EPISODES_TOLD]
+    for episode in (found.episodes[i] for i in sorted(highest)):
+        group = f"{found.by} {episode.group}, " if found.by else ""
+        say(printable(f"  {group}{episode.start} to {episode.end}: {episode.cause}, peak {episode.peak:.1f}"))
+    if count > _EPISODES_TOLD:
+        say(f"  and {count - _EPISODES_TOLD:,} with lower peaks; --episodes lists them all")

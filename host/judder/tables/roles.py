@@ -1,0 +1,167 @@
+"""Which columns of a table are readings, which gives the order, and which are neither."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from judder.errors import JudderError
+from judder.tables.results import ADDED_COLUMNS
+
+Names = str | Sequence[str | int]
+
+_TIME_NAMES = {"time", "timestamp", "datetime", "date", "epoch", "unixtime"}
+_TIME_WORDS = _TIME_NAMES | {"t", "ts", "ms", "millis", "micros", "sec", "secs", "seconds", "elapsed", "uptime"}
+_TIME_WORDS |= {"minute", "minutes", "hour", "hours", "day", "days", "week", "month", "year"}
+_TIME_UNITS = {"s", "ms", "us", "ns", "sec", "seconds", "min", "h", "utc", "unix", "local", "stamp"}
+_COUNTER_NAMES = {"index", "idx", "row", "seq", "sequence", "reading", "sample", "counter", "n", "no", "nr", "step"}
+_COUNTER_WORDS = _COUNTER_NAMES | {"number", "cycle", "frame", "tick", "ticks", "count", "total", "cumulative"}
+_ID_WORDS = {"id", "uid", "uuid", "guid"}
+_DEVICE_NAMES = {"mote", "node", "device", "serial"}
+_LABEL_WORDS = {"label", "labels", "anomaly", "anomalous", "outlier", "changepoint"}
+_ENOUGH_ROWS = 20  # with fewer, values that never repeat or that step evenly may well be chance
+
+TIME, COUNTER, ID = "time", "counter", "ID"
+
+
+@dataclass(frozen=True)
+class Roles:
+    readings: list[str]
+    left_out: dict[str, str]
+    order: pl.Series | None
+    by: str | None
+
+
+def assign_roles(
+    table: pl.DataFrame, source: str, columns: Names | None, exclude: Names | None, by: str | None, order: str | None
+) -> Roles:
+    by = find_column(table, by, source, "--by") if by is not None else None
+    order = find_column(table, order, source, "--order") if order is not None else None
+    asked = _find_columns(table, columns, source, "--columns") if columns is not None else None
+    excluded = _find_columns(table, exclude, source, "--exclude") if exclude is not None else []
+    grouped = table.sort(by, maintain_order=True) if by else table
+    kinds = {name: kind for name in table.columns if (kind := _kind(grouped[name]))}
+    if set(ADDED_COLUMNS) <= set(table.columns):
+        kinds |= dict.fromkeys(ADDED_COLUMNS, "earlier result")
+
+    left_out = (
+        dict(kinds) if asked is None else {n: kinds.get(n, "not chosen") for n in table.columns if n not in asked}
+    )
+    left_out |= dict.fromkeys(excluded, "excluded")
+    if order and order not in (asked or ()):
+        left_out[order] = "order"
+    if by:
+        left_out[by] = "group"
+    if table.width == 1 and kinds.get(table.columns[0]) not in (TIME, "empty") and not (by or order or excluded):
+        left_out = {}  # whatever it looks like, it is what the user came to score
+    left_out = {name: left_out[name] for name in table.columns if name in left_out}
+    readings = [name for name in table.columns if name not in left_out]
+    if not readings:
+        raise JudderError(f"{source}: no column is left to score ({describe(left_out)}); name some with --columns")
+    clocks = {n: kind for n, kind in kinds.items() if n in left_out and n not in (by, *excluded)}
+    return Roles(readings, left_out, _given_order(table[order], source) if order else _order(table, clocks), by)
+
+
+def describe(left_out: dict[str, str]) -> str:
+    return ", ".join(f"{name}: {reason}" for name, reason in left_out.items())
+
+
+def find_column(table: pl.DataFrame, name: str | int, source: str, option: str) -> str:
+    """The column of that name, in any letter case, or of that number, counting from 1."""
+    if isinstance(name, str) and name in table.columns:
+        return name
+    wanted = str(name).strip().casefold()
+    alike = [column for column in table.columns if column.strip().casefold() == wanted]
+    if len(alike) == 1:
+        return alike[0]
+    if re.fullmatch("[0-9]{1,9}", wanted) and 1 <= int(wanted) <= table.width:
+        return table.columns[int(wanted) - 1]
+    known = ", ".join(table.columns[:20]) + (", ..." if table.width > 20 else "")
+    raise JudderError(f"{source}: has no column {name!r}; give {option} a name or number from: {known}")
+
+
+def _find_columns(table: pl.DataFrame, names: Names, source: str, option: str) -> list[str]:
+    if isinstance(names, str):
+        names = [names] if names in table.columns else names.split(",")
+    found = []
+    for name in names:
+        span = re.fullmatch(r"\s*([0-9]+)-([0-9]+)\s*", str(name)) if name not in table.columns else None
+        if span:
+            first, last = sorted(table.columns.index(find_column(table, end, source, option)) for end in span.groups())
+            found += table.columns[first : last + 1]
+        else:
+            found.append(find_column(table, name, source, option))
+    return found
+
+
+def _kind(column: pl.Series) -> str | None:
+    """Why the column is no reading, if it is not."""
+    words = re.findall(r"[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", column.name).lower())
+    present = (column.fill_nan(None) if column.dtype.is_float() else column).drop_nulls()
+    if present.is_empty():
+        return "empty"
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
+        return "neither numbers nor text"
+    if _LABEL_WORDS.intersection(words) and present.n_unique() <= 3:
+        return "label"
+    named_time = bool(_TIME_NAMES.intersection(words)) and set(words) <= _TIME_NAMES | _TIME_UNITS
+    if named_time or column.dtype in (pl.Datetime, pl.Date, pl.Time):
+        return TIME
+    if column.dtype.is_numeric():
+        return _kind_of_numbers(present, words)
+    if _ID_WORDS.intersection(words):
+        return ID
+    if not column.dtype.is_temporal() and len(present) >= _ENOUGH_ROWS and present.n_unique() > len(present) / 2:
+        return "ID or free text"
+    return None
+
+
+def _kind_of_numbers(present: pl.Series, words: list[str]) -> str | None:
+    values = present.cast(pl.Float64).to_numpy()
+    with np.errstate(invalid="ignore"):
+        steps = np.diff(values)
+    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    if falls > rises:  # newest first
+        steps, rises, falls = -steps, falls, rises
+    whole = bool((values == np.round(values)).all())
+    one_way = rises >= 2 and falls <= rises / 10  # a few resets are allowed
+    if one_way and _TIME_WORDS.intersection(words):
+        return TIME
+    if one_way and whole and _COUNTER_WORDS.intersection(words):
+        return COUNTER
+    named_id = whole and (bool(_ID_WORDS.intersection(words)) or " ".join(words) in _DEVICE_NAMES)
+    if one_way and (named_id or not words or len(values) >= _ENOUGH_ROWS):
+        step = np.median(steps)
+        # Counters step exactly; a clock that jitters is told from a rising reading by the size of its values.
+        slack = 0.5 if whole and values.min() >= 1e9 else 1e-6
+        if step > 0 and np.mean(np.abs(steps - step) <= slack * step) >= 0.9:
+            return COUNTER
+    if whole and len(values) >= _ENOUGH_ROWS and np.ptp(values) == len(values) - 1 == present.n_unique() - 1:
+        return COUNTER if _COUNTER_WORDS.intersection(words) else ID  # shuffled
+    return ID if named_id else None
+
+
+def _order(table: pl.DataFrame, kinds: dict[str, str]) -> pl.Series | None:
+    """The finest of the time columns, or else of the counters. A date and a time of day are read together."""
+    times = [table[name] for name, kind in kinds.items() if kind == TIME and _is_ordinal(table[name])]
+    counters = [table[name] for name, kind in kinds.items() if kind == COUNTER]
+    dates = [c for c in times if c.dtype in (pl.Date, pl.Datetime) and (c.cast(pl.Date).cast(c.dtype) == c).all()]
+    clocks = [column for column in times if column.dtype == pl.Time]
+    if dates and clocks:
+        return dates[0].dt.combine(clocks[0]).alias(f"{dates[0].name} and {clocks[0].name}")
+    candidates = times or counters
+    if len(candidates) > 1:
+        return max(candidates, key=lambda column: (column.dtype.is_temporal(), column.n_unique()))
+    return candidates[0] if candidates else None
+
+
+def _given_order(column: pl.Series, source: str) -> pl.Series:
+    if not _is_ordinal(column):
+        raise JudderError(f"{source}: column {column.name!r} holds neither times nor numbers; give --order another")
+    return column
+
+
+def _is_ordinal(column: pl.Series) -> bool:
+    return column.dtype.is_numeric() or column.dtype.is_temporal()

@@ -1,0 +1,183 @@
+"""The search for outliers, from a table to its result."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from judder.detectors.hbos import HBOS
+from judder.detectors.hbos_bins import Floats
+from judder.errors import JudderError
+from judder.tables.columns import Readings, Symptom, score_column
+from judder.tables.cutoff import automatic_cutoff
+from judder.tables.episodes import find_episodes
+from judder.tables.events import Mask, thinned
+from judder.tables.results import Outliers, renamed
+from judder.tables.roles import ID, Names, Roles, assign_roles, describe, find_column
+from judder.tables.series import Series, split_series
+from judder.tables.sources import Source, for_scoring, load
+
+_ROWS_WORTH_THREADS = 20_000
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    columns: list[pl.Series]
+    groups: dict[Any, Series]
+
+    def readings(self, column: int, group: Any, past: bool) -> Readings:
+        series = self.groups[group]
+        return Readings(self.columns[column].gather(series.rows), series.stretch if past else None)
+
+
+def outliers(
+    table: Any,
+    *,
+    columns: Names | None = None,
+    exclude: Names | None = None,
+    by: str | None = None,
+    order: str | None = None,
+    reference: Any = None,
+    threshold: float | None = None,
+    top: int | None = None,
+    past: bool = True,
+    bins: int | None = None,
+    equal_width: bool = False,
+) -> Outliers:
+    """Score each row of `table`: a file, a pandas or polars frame, a dict of columns or an array.
+
+    The arguments are the options of `judder outliers`; `reference` is a healthy table of any of the same kinds.
+    """
+    _check_cutoff(threshold, top)
+    hbos = HBOS(bins, equal_width)
+    source = load(table, "the table")
+    roles = assign_roles(source.table, source.name, columns, exclude, by, order)
+    notes = _notes(source.table, roles, past)
+    prepared = _Prepared(
+        [for_scoring(source.table[name]) for name in roles.readings], split_series(source.table, roles.by, roles.order)
+    )
+    healthy = prepared
+    if reference is not None:
+        healthy = _prepare_reference(load(reference, "the reference"), prepared, roles, notes)
+
+    contributions, symptoms, healthy_scores = _score(prepared, healthy, hbos, past)
+    score = contributions.sum(axis=0)
+    if top is not None:
+        outlier, cutoff = _highest(score, top)
+    else:
+        cutoff = automatic_cutoff(healthy_scores, len(score)) if threshold is None else threshold
+        outlier = score > cutoff
+    cause = _causes(roles.readings, contributions, symptoms, outlier)
+    return Outliers(
+        source=source.name,
+        table=source.table,
+        cells=source.cells,
+        score=score,
+        outlier=outlier,
+        cause=cause,
+        contributions=contributions.T,
+        cutoff=cutoff,
+        episodes=[] if roles.order is None else find_episodes(prepared.groups, roles.order, score, outlier, cause),
+        columns=roles.readings,
+        left_out=roles.left_out,
+        order=roles.order,
+        by=roles.by,
+        notes=notes,
+    )
+
+
+def _check_cutoff(threshold: float | None, top: int | None) -> None:
+    if threshold is not None and top is not None:
+        raise JudderError("--threshold and --top both set the cut-off; give only one")
+    if threshold is not None and not 0 <= threshold < math.inf:
+        raise JudderError(f"--threshold {threshold} is not a score; give a number, 0 or more")
+    if top is not None and top < 0:
+        raise JudderError(f"--top {top} is not a number of rows; give 0 or more")
+
+
+def _notes(table: pl.DataFrame, roles: Roles, past: bool) -> list[str]:
+    notes = []
+    if told := {name: why for name, why in roles.left_out.items() if why not in ("not chosen", "excluded", "group")}:
+        notes.append(f"left out {describe(told)}")
+    if roles.order is not None and past:
+        notes.append(f"readings are also scored against their recent past, in order of {roles.order.name}")
+    for name, why in roles.left_out.items():
+        if why == ID and not roles.by and 1 < table[name].n_unique() <= table.height / 20:
+            notes.append(f"all rows are scored together; --by {name} scores each apart")
+    for name in roles.readings:
+        if missing := table[name].null_count() + (table[name].is_nan().sum() if table[name].dtype.is_float() else 0):
+            notes.append(f"{name} is missing in {missing:,} of {table.height:,} rows, and adds nothing to their scores")
+    notes += [f"the table's own {old} column is now called {new}" for old, new in renamed(table.columns).items()]
+    return notes
+
+
+def _prepare_reference(source: Source, prepared: _Prepared, roles: Roles, notes: list[str]) -> _Prepared:
+    """The reference's columns that match the table's, and for each of the table's groups the rows to fit on."""
+    table, columns = source.table, []
+    for like in prepared.columns:
+        column = for_scoring(table[find_column(table, like.name, source.name, "--columns")])
+        if column.null_count() == len(column):
+            raise JudderError(f"{source.name}: column {like.name!r} is empty; fill it, or leave it out with --exclude")
+        if column.dtype != like.dtype:
+            raise JudderError(
+                f"{source.name}: column {like.name!r} holds numbers in one table and text in the other; "
+                "correct it, or leave it out with --exclude"
+            )
+        columns.append(column)
+    by = next((name for name in table.columns if roles.by and name.casefold() == roles.by.casefold()), None)
+    given = roles.order.name if roles.order is not None and roles.order.name in table.columns else None
+    order = assign_roles(table, source.name, [column.name for column in columns], None, by, given).order
+    if roles.order is not None and order is None:
+        notes.append(f"{source.name} has no time or counter column, so its rows are taken to be in order")
+        order = pl.Series(np.arange(table.height))
+    groups = split_series(table, by, order)
+    if by is None:
+        return _Prepared(columns, dict.fromkeys(prepared.groups, groups[None]))
+    if unknown := [key for key in prepared.groups if key not in groups]:
+        notes.append(f"{source.name} has no {by} {', '.join(map(str, unknown[:10]))}: fitted on the table's own rows")
+    return _Prepared(columns, groups)
+
+
+def _score(prepared: _Prepared, healthy: _Prepared, hbos: HBOS, past: bool) -> tuple[Floats, NDArray[np.int8], Floats]:
+    """Contributions and symptoms (columns x rows), and the scores of the rows that were fitted on."""
+    shape = len(prepared.columns), len(prepared.columns[0])
+    contributions, symptoms = np.empty(shape), np.empty(shape, dtype=np.int8)
+
+    def score(column: int, group: Any) -> Floats:
+        readings = fit_on = prepared.readings(column, group, past)
+        if healthy is not prepared and group in healthy.groups:
+            fit_on = healthy.readings(column, group, past)
+        scored, rows = score_column(readings, fit_on, copy(hbos)), prepared.groups[group].rows
+        contributions[column, rows], symptoms[column, rows] = scored.scores, scored.symptoms
+        return scored.healthy_scores
+
+    healthy_scores = []
+    with ThreadPoolExecutor(min(pl.thread_pool_size(), 4)) as threads:
+        for group, series in prepared.groups.items():
+            each = threads.map if len(series.rows) >= _ROWS_WORTH_THREADS else map
+            healthy_scores.append(np.asarray(sum(each(score, range(shape[0]), [group] * shape[0]))))
+    return contributions, symptoms, np.concatenate(healthy_scores)
+
+
+def _highest(score: Floats, count: int) -> tuple[Mask, float]:
+    """Exactly `count` rows, the earlier of equals first, and the highest score of the others."""
+    ranked = np.argsort(-score, kind="stable")
+    outlier = np.zeros(len(score), dtype=bool)
+    outlier[ranked[:count]] = True
+    return outlier, float(score[ranked[count]]) if count < len(score) else 0.0
+
+
+def _causes(names: list[str], contributions: Floats, symptoms: NDArray[np.int8], outlier: Mask) -> pl.Series:
+    """For each outlier, the column that adds most above what it usually adds, and what is wrong with it."""
+    rows = np.flatnonzero(outlier)
+    usual = np.array([np.median(thinned(column)) for column in contributions])
+    blamed = np.argmax(contributions[:, rows] - usual[:, None], axis=0)
+    causes = [f"{name} {symptom.name.lower()}" for name in names for symptom in Symptom]
+    codes = np.full(len(outlier), len(causes))
+    codes[rows] = blamed * len(Symptom) + symptoms[blamed, rows]
+    return pl.Series("cause", [*causes, ""]).gather(codes)
