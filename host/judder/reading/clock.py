@@ -64,8 +64,10 @@ class Clock:
         if block.times is not None:
             times = block.times if kept is None else block.times[kept]
             past = self._past[:0] if is_new else self._past
-            if len(past) and -DAY - 1 < times[0] - past[-1] < -DAY / 2 and self._tick == 1:
-                times = times + DAY  # a time of day, past midnight
+            if len(past) and (block.shape.columns.time_is_text or block.shape.columns.time is None):
+                # Each piece reads its dates afresh, and a time of day has none.
+                days = round((past[-1] - times[0]) / DAY)
+                times = times + days * DAY if abs(past[-1] - times[0] - days * DAY) < 60 else times
             history = np.concatenate([past, times])
             timing = analyse(history)
             if timing and self._settle_tick(block, timing, history, is_new):
@@ -141,33 +143,37 @@ class Clock:
         rate = 1 / (timing.period * tick)
         if block.shape.rate and rates_agree(rate, block.shape.rate, timing.doubt):
             rate = block.shape.rate
+        elif self._option and abs(rate / self._option - 1) < timing.doubt:
+            rate = self._option  # the timestamps know no better
         self._check(rate, timing.doubt, block.file)
+        if timing.irregular and self._first_rate:
+            rate = self._first_rate  # one grid for the whole stream
         self._count(len(samples), rate)
         if timing.jittery:
-            self._tally.add("the timestamps are uneven, but the sampling is not; kept the samples as they are")
+            self._tally.add("the timestamps are uneven about a steady rate; kept the samples as they are")
 
         times = history[carried:] * tick
         if not carried and not (len(self._past) and history[0] > self._past[-1]):
             self._offset = self._end - times[0]  # else this file carries on the clock of the one before
         breaks = [int(index) - carried for index in timing.breaks if index >= carried]
+        restarts = {index for index in breaks if history[carried + index] < history[carried + index - 1]}
+        gaps = {*breaks} - restarts - {*damaged} - (set() if self._joined else {0})
+        for message, found in (("{n} gap{s} in time", gaps), ("time steps back {n} time{s}", restarts)):
+            if found:
+                index = min(found)
+                step = (history[carried + index] - history[carried + index - 1]) * tick
+                where = block.locate(index if kept is None else int(kept[index]))
+                self._tally.add(message, len(found), f"{where}, {step:.3g} s", block.file)
         edges = sorted({0, *breaks, *damaged})
-        lost = set(breaks) - set(damaged)
         for first, end in zip(edges, [*edges[1:], len(samples)], strict=True):
-            step = (history[carried + first] - history[carried + first - 1]) * tick if carried + first else 0.0
-            if first in lost:
-                where = f"{block.file}, {block.locate(first if kept is None else int(kept[first]))}"
-                if step < 0:
-                    self._tally.add("time steps back {n} time{s}", 1, where)
-                else:
-                    self._tally.add("{n} gap{s} in time", 1, f"{where}, {step:.3g} s")
-            continues = self._joined and not first and first not in lost
-            if step < 0 and not continues:
+            continues = self._joined and not first and breaks[:1] != [0]
+            if first in restarts:
                 self._offset = self._end - times[first]
             start, piece = float(times[first] + self._offset), samples[first:end]
             if timing.irregular:
                 before = history[carried - 1] * tick if continues and carried else None
                 start, piece = self._resample(times[first:end], piece, before)
-            self._end = start + len(piece) / rate if not timing.irregular else self._end
+            self._end = start + len(piece) / rate
             if len(piece):
                 yield Segment(block.file, start, piece, continues)
         self._joined = True
@@ -183,9 +189,7 @@ class Clock:
             times, samples = np.r_[time_before, times], np.vstack([self._last_sample, samples])
         since = np.maximum.accumulate(times - first)
         grid = np.arange(max(math.floor(since[-1] / period + 1e-6) + 1, 0)) * period
-        start = float(first + self._offset)
-        self._end = start + len(grid) * period
-        return start, np.column_stack([np.interp(grid, since, axis) for axis in samples.T])
+        return float(first + self._offset), np.column_stack([np.interp(grid, since, axis) for axis in samples.T])
 
     def _check(self, rate: float, doubt: float, file: str) -> None:
         if not 0 < rate <= MAX_RATE * 1.05:

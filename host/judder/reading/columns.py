@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from judder.errors import JudderError
-from judder.reading.dialect import Head, Kind
+from judder.reading.cells import Kind
+from judder.reading.dialect import Head
 from judder.reading.notes import Tally, quote
-from judder.reading.numerals import to_numbers
 from judder.reading.types import AXES
 from judder.reading.units import split_units
 
@@ -47,6 +46,7 @@ def choose_columns(
         f"{name} ({unit.strip('()[]')})" if unit.strip("-") else name
         for name, unit in zip(head.names or [""] * head.dialect.width, head.units, strict=True)
     ]
+    names = [name if len(name) < 200 else "?" for name in names]  # keeps the patterns quick
     asked = _parse_option(option, head, file) if option else {}
     time = asked.pop("time") if "time" in asked else _find_time(head, names, set(asked.values()), tally)
     families = _families(names, time)
@@ -171,11 +171,12 @@ def _find_time(head: Head, names: list[str], taken: set[int | None], tally: Tall
             ),
         )
     numbers = [index for index, kind in enumerate(head.kinds) if kind == Kind.NUMBER]
-    if not head.names and 0 not in taken and len(head.sample) >= 8:
-        if [index for index in numbers if _rises(head, index)] == [0]:
-            tally.add("took column 1, which only rises, as the time")
-            return 0
-    return None
+    if head.names or 0 in taken or len(head.sample) < 8 or numbers[:1] != [0] or not _rises(head, 0):
+        return None
+    if any(_rises(head, index) for index in numbers[1:4]):
+        return None
+    tally.add("took column 1, which only rises, as the time")
+    return 0
 
 
 def _is_time_name(name: str, head: Head, index: int) -> bool:
@@ -186,9 +187,9 @@ def _is_time_name(name: str, head: Head, index: int) -> bool:
 
 
 def _rises(head: Head, index: int) -> bool:
-    values = to_numbers(pl.Series([row[index] for row in head.sample]), head.dialect.decimal_comma).drop_nulls()
-    steps = np.diff(values.to_numpy())
-    return bool(np.sum(steps < 0) <= len(steps) // 30 and np.sum(steps > 0) >= 0.8 * len(steps))
+    cells = [row[index].replace(",", ".") for row in head.sample]
+    steps = np.diff([float(cell) for cell in cells if re.fullmatch(r"[-+]?\d+\.?\d*([eE][-+]?\d+)?", cell)])
+    return bool(np.sum(steps < 0) <= len(steps) // 30 and np.sum(steps > 0) >= 0.8 * len(steps) > 0)
 
 
 def _tick(name: str) -> float | None:

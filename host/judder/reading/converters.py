@@ -3,18 +3,18 @@
 import csv
 import io
 import json
+import re
 import zipfile
+import zlib
+from functools import reduce
 
 import polars as pl
 
 from judder.errors import JudderError
-from judder.reading.notes import Tally, quote
+from judder.reading.notes import NoDataError, Tally, quote
 
 MAX_UNPACKED_BYTES = 2_000_000_000
-
-
-class NoDataError(JudderError):
-    """The file holds no data at all. In a folder it may be a stray file."""
+MAX_CELLS = 100_000_000
 
 
 def workbook_as_csv(data: bytes, file: str, tally: Tally) -> bytes:
@@ -22,8 +22,7 @@ def workbook_as_csv(data: bytes, file: str, tally: Tally) -> bytes:
     import fastexcel
 
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED_BYTES:
-            raise JudderError(f"{file}: unpacks to over {MAX_UNPACKED_BYTES // 10**6:,} MB; save the sheet as CSV")
+        _check_size(zipfile.ZipFile(io.BytesIO(data)), file)
         workbook = fastexcel.read_excel(data)
         for name in workbook.sheet_names:
             text = workbook.load_sheet(name, header_row=None, dtypes="string").to_polars()
@@ -40,9 +39,21 @@ def workbook_as_csv(data: bytes, file: str, tally: Tally) -> bytes:
                 pl.when(shown.cast(pl.Float64, strict=False) != exact).then(exact.cast(str)).otherwise(shown).alias(key)
                 for key, shown, exact in zip(text.columns, text, numbers, strict=True)
             )
-    except (zipfile.BadZipFile, fastexcel.FastExcelError) as error:
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, fastexcel.FastExcelError) as error:
         raise JudderError(f"{file}: is not a readable .xlsx workbook; save it again, or as CSV") from error
     return b"sep=,\n" + text.write_csv(include_header=False).encode()
+
+
+def _check_size(workbook: zipfile.ZipFile, file: str) -> None:
+    if sum(part.file_size for part in workbook.infolist()) > MAX_UNPACKED_BYTES:
+        raise JudderError(f"{file}: unpacks to over {MAX_UNPACKED_BYTES // 10**6:,} MB; save the sheet as CSV")
+    # A sheet is held as a full grid, so one stray cell far from the rest would exhaust the memory.
+    for name in workbook.namelist():
+        if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+            with workbook.open(name) as sheet:
+                corner = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
+            if corner and int(corner[2]) * reduce(lambda n, letter: 26 * n + letter - 64, corner[1], 0) > MAX_CELLS:
+                raise JudderError(f"{file}: a sheet spans over {MAX_CELLS:,} cells; copy the data to a new workbook")
 
 
 def edge_impulse_as_csv(data: bytes, file: str, tally: Tally) -> bytes:

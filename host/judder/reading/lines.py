@@ -4,11 +4,12 @@ import re
 
 import polars as pl
 
-from judder.reading.dialect import LABELLED_NUMBER, LABELS, STAMP, Dialect
+from judder.reading.cells import LABELLED_NUMBER, LABELS, STAMP
+from judder.reading.dialect import Dialect
 
 
 def to_lines(data: bytes) -> pl.Series:
-    return pl.Series([data.decode(errors="replace").removesuffix("\n")]).str.split("\n").explode()
+    return pl.Series(data.decode(errors="replace").removesuffix("\n").split("\n"))
 
 
 def cut(lines: pl.Series, dialect: Dialect) -> pl.DataFrame:

@@ -32,10 +32,14 @@ def are_missing(cells: pl.Series) -> pl.Series:
 
 def to_numbers(cells: pl.Series, decimal_comma: bool) -> pl.Series:
     """The cells as floats, null where they hold none. `decimal_comma` settles a column that does not settle itself."""
-    numbers = cells.cast(pl.Float64, strict=False)
-    odd = cells.filter(numbers.is_null()).drop_nulls()
-    if not decimal_comma and not odd.str.contains(r"\d").any():
-        return numbers
+    if not (decimal_comma and cells.str.contains(".", literal=True).any()):
+        plain = cells.str.replace(",", ".", literal=True) if decimal_comma else cells
+        numbers = plain.cast(pl.Float64, strict=False)
+        if (odd := cells.filter(numbers.is_null())).str.contains(r"^ +-?\d").any():
+            numbers = plain.str.strip_chars().cast(pl.Float64, strict=False)
+            odd = cells.filter(numbers.is_null())
+        if not odd.str.contains(r"\d").any():
+            return numbers
     comma, point = (int(cells.str.contains(sure).sum()) for sure in (SURE_DECIMAL_COMMA, SURE_DECIMAL_POINT))
     group = "." if comma > point or (comma == point and decimal_comma) else ","
 

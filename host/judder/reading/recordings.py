@@ -10,6 +10,7 @@ from judder.errors import JudderError
 from judder.reading.blocks import Block, Row, blocks_of
 from judder.reading.clock import Clock, rates_agree
 from judder.reading.notes import Tally
+from judder.reading.pieces import pieces_of
 from judder.reading.types import Layout, Recording, Segment, Summary
 from judder.reading.units import ONE_G, UnitsJudge
 
@@ -114,8 +115,8 @@ class _Reader:
         self, path: str, rate: float | None, units: str | None, columns: ColumnNames, model: Layout | None
     ) -> None:
         self._path = path
-        self._tally = Tally()
-        self._blocks = blocks_of(path, columns, model.axes if model else None, self._tally)
+        self._tally = Tally(path)
+        self._blocks = blocks_of(pieces_of(path, columns, model.axes if model else None, self._tally))
         self._judge = UnitsJudge(units, model.units if model else None, self._tally)
         self._first_damage = ""
         self.clock = Clock(rate, model.rate if model else None, self._tally)
@@ -123,7 +124,7 @@ class _Reader:
         self.axes: tuple[str, ...] = ()
 
     def notes(self) -> list[str]:
-        return self._tally.notes(self._path)
+        return self._tally.notes()
 
     def segments(self) -> Iterator[Segment]:
         file = units = ""
@@ -147,13 +148,12 @@ class _Reader:
                 yield from self.clock.cut(block, values if units == "g" else values / ONE_G[units], kept, inner)
             if breaks[-1:] == [len(values)]:
                 self.clock.interrupt()
-        if not self.axes:
-            cause = f"no row has a number for each axis ({self._first_damage})" if self._first_damage else ""
+        if not self.axes and self._first_damage:
             raise JudderError(
-                f"{self._path}: {cause}; fill the column, or pick others with --columns"
-                if cause
-                else f"{self._path}: holds no samples; give a recording with a row of numbers on each line"
+                f"{self._path}: no row has a number for each axis ({self._first_damage}); pick others with --columns"
             )
+        if not self.axes:
+            raise JudderError(f"{self._path}: holds no samples; give a recording with a row of numbers on each line")
 
     def _sift(self, block: Block, rows: NDArray[np.uint8]) -> tuple[NDArray[np.intp], list[int]]:
         """The rows that are samples, and the places among them where rows were lost."""
@@ -167,7 +167,7 @@ class _Reader:
                         "fix them, or pick other columns with --columns"
                     )
                 self._first_damage = self._first_damage or where
-                self._tally.add(message, len(found), where if block.file == self._path else f"{block.file}, {where}")
+                self._tally.add(message, len(found), where, block.file)
         # Timestamps tell whether a prompt, or a row from another sensor, cost any samples. Without them it may have.
         mildest = Row.TEXT if block.shape.columns.time is None else Row.MISSING
         return kept, np.unique(np.searchsorted(kept, np.flatnonzero(rows >= mildest))).tolist()

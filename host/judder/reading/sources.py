@@ -15,7 +15,7 @@ MAX_FILES = 1_000_000
 MAX_LINE_BYTES = 1_000_000
 MAX_TABLE_BYTES = 2_000_000_000
 MAX_CONVERTED_BYTES = 200_000_000
-CHUNK_BYTES = 2**21
+CHUNK_BYTES = 2**20
 SMALL_FILE_BYTES = 2**16
 
 DATA_SUFFIXES = (".csv", ".tsv", ".xlsx")
@@ -92,6 +92,18 @@ def whole(file: str, tally: Tally) -> bytes:
             raise JudderError(f"{file}: is larger than the limit of {limit // 10**6:,} MB; split it")
     data = data.removeprefix(codecs.BOM_UTF8)
     return convert(data, file, tally) if convert and data else _with_line_feeds(data)
+
+
+def top_of_large(file: str) -> bytes | None:
+    """The first megabytes of a large file that polars can map as it is, which saves reading it first; else None."""
+    path = Path(file)
+    with _reporting(file):
+        if path.suffix.lower() in _CONVERTERS or not 2 * CHUNK_BYTES < path.stat().st_size <= MAX_TABLE_BYTES:
+            return None
+        with path.open("rb") as reader:
+            top = reader.read(CHUNK_BYTES).removeprefix(codecs.BOM_UTF8)
+    top = top[: top.rfind(b"\n") + 1].replace(b"\r\n", b"\n")
+    return top if top and b"\r" not in top else None
 
 
 def line_too_long(file: str) -> JudderError:

@@ -4,18 +4,18 @@ import csv
 import io
 import re
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
 
 from judder.errors import JudderError
-from judder.reading.dates import DAY, to_moments
-from judder.reading.dialect import Head, Kind, sniff
+from judder.reading.cells import Kind
+from judder.reading.dates import DAY, is_moment, to_moments
+from judder.reading.dialect import Head, sniff
 from judder.reading.lines import cut, to_lines
 from judder.reading.notes import Tally, quote
-from judder.reading.numerals import SURE_DECIMAL_COMMA, are_missing, to_numbers
-from judder.reading.sources import whole
+from judder.reading.numerals import are_missing, to_numbers
+from judder.reading.sources import top_of_large, whole
 
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|average|mean)\s*:?\s*$", re.IGNORECASE)
 _SPREADSHEET_EPOCH = 25_569  # the serial number of 1 January 1970
@@ -35,23 +35,33 @@ def read_table_text(path: str | Path, *, notes: list[str] | None = None) -> tupl
 
 
 def _read(file: str, notes: list[str] | None, keep_text: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
-    tally = Tally()
-    data = whole(file, tally)
+    tally = Tally(file)
+    top = top_of_large(file)
+    data = top or whole(file, tally)
     head = sniff(data, file)
     names = _unique_names(head)
-    cells = None if keep_text else _parse_numbers_directly(data, head, names)
+    source = Path(file).absolute() if top else data + b"\n" * data.endswith(b'"')  # else a last quote upsets polars
+    cells = None
+    if head.dialect.is_csv and not re.search(rb'[,;|] +"', data[:65536]):  # polars sees no quote behind a space
+        if not keep_text and not head.dialect.decimal_comma:
+            cells = _parse_regular(source, head, names, _plain_types(head))
+        if cells is None:
+            cells = _parse_regular(source, head, names, [pl.String] * len(names))
     if cells is None:
-        cells = _parse_text(data, head, names, file)
+        cells = _parse_irregular(whole(file, tally) if top else data, head, names, file)
     cells = _without_furniture(cells, head, tally)
     if not cells.height:
         raise JudderError(f"{file}: has no rows below its header; export it again with its data")
     unnamed = [name for name, given in zip(names, head.names or [""] * len(names), strict=True) if not given]
     cells = cells.drop(name for name in unnamed if _is_blank(cells[name]))
-    if b"\xef\xbf\xbd" in "".join([*names, *map("".join, head.sample)]).encode():
+    if "\ufffd" in "".join([*names, *map("".join, head.sample)]):
         tally.add("some characters are not UTF-8 and show as \ufffd; save the file as CSV UTF-8 to keep them")
     typed = pl.DataFrame([_typed(column, head.dialect.decimal_comma, tally) for column in cells])
+    last = cells.to_series(-1)
+    if cells.height > 10 and last.null_count() == 1 and last[-1] is None:
+        tally.add("the last row is incomplete, and may have been cut off")
     if notes is not None:
-        notes += tally.notes(file)
+        notes += tally.notes()
     return typed, cells
 
 
@@ -60,6 +70,8 @@ def _unique_names(head: Head) -> list[str]:
     uses = Counter[str]()
     for index, given in enumerate(head.names or [""] * head.dialect.width):
         name = stem = " ".join(given.split()) or f"column_{index + 1}"
+        if name == "*" or (name[0] == "^" and name[-1] == "$"):
+            name = stem = f"{name} "  # polars would take it for a pattern
         while name in names:
             uses[stem] += 1
             name = f"{stem}_{uses[stem] + 1}"
@@ -67,41 +79,43 @@ def _unique_names(head: Head) -> list[str]:
     return list(names)
 
 
-def _parse(data: bytes, head: Head, types: list[type[pl.DataType]], names: list[str]) -> pl.DataFrame | None:
-    """The rows as polars reads them, or None if they are not as regular as it needs."""
-    if head.dialect.is_csv and not re.search(rb'[,;|] +"', data[:65536]):
-        with suppress(pl.exceptions.PolarsError):
-            frame = pl.read_csv(
-                data,
-                has_header=False,
-                skip_lines=head.preamble.count(b"\n"),
-                separator=head.dialect.separator,
-                schema={str(index): type for index, type in enumerate(types)},
-            )
-            frame.columns = names
-            return frame
-    return None
-
-
-def _parse_numbers_directly(data: bytes, head: Head, names: list[str]) -> pl.DataFrame | None:
-    """The fast way, for a file whose numbers are all plain. Other columns stay text."""
-    types: list[type[pl.DataType]] = [
+def _plain_types(head: Head) -> list[type[pl.DataType]]:
+    """The fastest types to try: numbers for what seem to be numbers, and text for the rest."""
+    return [
         pl.String if kind != Kind.NUMBER else pl.Int64 if re.match(r"[-\d]*$", "".join(cells)) else pl.Float64
         for kind, cells in zip(head.kinds, zip(*head.sample, strict=True), strict=True)
     ]
-    return None if head.dialect.decimal_comma else _parse(data, head, types, names)
 
 
-def _parse_text(data: bytes, head: Head, names: list[str], file: str) -> pl.DataFrame:
-    frame = _parse(data, head, [pl.String] * len(names), names)
-    if frame is not None:
-        return frame
+def _parse_regular(
+    source: Path | bytes, head: Head, names: list[str], types: list[type[pl.DataType]]
+) -> pl.DataFrame | None:
+    """The rows as polars reads them, or None if they are not as regular as it needs."""
+    try:
+        frame = pl.read_csv(
+            source,
+            glob=False,
+            has_header=False,
+            skip_lines=head.preamble.count(b"\n"),
+            separator=head.dialect.separator,
+            schema={str(index): type for index, type in enumerate(types)},
+        )
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        return None
+    frame.columns = names
+    return frame
+
+
+def _parse_irregular(data: bytes, head: Head, names: list[str], file: str) -> pl.DataFrame:
     body, skipped = data[len(head.preamble) :], head.preamble.count(b"\n")
     if not head.dialect.is_csv:
         cells = cut(to_lines(body), head.dialect)
         if cells["more"].any():
             raise _too_many_cells(file, skipped + cells["more"].arg_true()[0] + 1, len(names))
-        return pl.DataFrame({name: cells[str(index)] for index, name in enumerate(names)})
+        columns = {name: cells[str(index)] for index, name in enumerate(names)}
+        if head.dialect.stamped:
+            columns.setdefault("received", cells["stamp"])
+        return pl.DataFrame(columns).filter(~cells["blank"])
 
     text = io.StringIO(body.decode(errors="replace"))
     reader = csv.reader(text, delimiter=head.dialect.separator, skipinitialspace=True, strict=True)
@@ -169,43 +183,54 @@ def _typed(cells: pl.Series, decimal_comma: bool, tally: Tally) -> pl.Series:
 
 def _from_text(cells: pl.Series, decimal_comma: bool, tally: Tally) -> pl.Series:
     """Numbers or datetimes if most of the cells that hold anything are; else the text, trimmed."""
-    for type in (pl.Int64, pl.Float64)[: 1 if decimal_comma else 2]:
-        if cells.head(100).cast(type, strict=False).null_count() == cells.head(100).null_count():
+    top = cells.head(100)
+    for type in (pl.Int64,) if decimal_comma else (pl.Int64, pl.Float64):
+        if top.cast(type, strict=False).null_count() == top.null_count():
             column = cells.cast(type, strict=False)
             if column.null_count() == cells.null_count() < cells.len():
                 return column
 
-    text = cells.str.strip_chars()
-    present = text.filter(~are_missing(text))
-    if present.is_empty():
+    probe = _present(cells.gather_every(cells.len() // 400 + 1))
+    probe = probe if probe.len() >= 50 else _present(cells)  # a sparse column
+    if probe.is_empty():
         return cells.clear(cells.len()).cast(pl.Float64)
-    probe = present.gather_every(present.len() // 200 + 1)
+    probe = probe.gather_every(probe.len() // 400 + 1)
     if _mostly_read(to_numbers(probe, decimal_comma)):
-        column = text.cast(pl.Int64, strict=False)
-        if column.count() < present.len():
-            column = to_numbers(text, decimal_comma)
-        commas = present.filter(present.str.contains(",", literal=True))
-        if (
-            commas.len()
-            and commas.str.contains(r"^-?\d+,\d{3}$").all()
-            and not commas.str.contains(SURE_DECIMAL_COMMA).any()
-        ):
-            value = to_numbers(text, decimal_comma).filter(text == commas[0])[0]
-            tally.add(f"read {quote(commas[0])} in {quote(cells.name)} as {value:g}")
-    elif probe.str.contains(r"\d[-/.: ]").any() and _mostly_read(to_moments(probe)[0]):
-        column, assumed = to_moments(text)
+        column = to_numbers(cells, decimal_comma)
+        if _mostly_read(probe.cast(pl.Int64, strict=False)):
+            integers = _trimmed(cells).cast(pl.Int64, strict=False)
+            column = integers if integers.count() == column.is_finite().sum() else column
+        _note_doubtful_commas(cells, probe, column, tally)
+    elif any(map(is_moment, probe.head(20))) and _mostly_read(to_moments(probe)[0]):
+        column, assumed = to_moments(cells)
         if assumed:
-            tally.add(
-                f"read dates such as {quote(present[0])} as {assumed}; if that is wrong, write them as 2024-01-31"
-            )
+            tally.add(f"read dates such as {quote(probe[0])} as {assumed}; if that is wrong, write them as 2024-01-31")
     else:
+        text = _trimmed(cells)
         return text.set((text == "").fill_null(False), None)
 
-    unread = text.filter(column.is_null())
-    unread = unread.filter(~are_missing(unread))
+    unread = _present(cells.filter(column.is_null()))
     if unread.len():
         tally.add("took {n} unreadable cell{s} as missing", unread.len(), f"{quote(unread[0])} in {quote(cells.name)}")
     return column
+
+
+def _trimmed(cells: pl.Series) -> pl.Series:
+    return cells.str.replace_all("\u00a0", " ", literal=True).str.strip_chars(" \t\n\0")
+
+
+def _present(cells: pl.Series) -> pl.Series:
+    return _trimmed(cells.filter(~are_missing(cells)))
+
+
+def _note_doubtful_commas(cells: pl.Series, probe: pl.Series, numbers: pl.Series, tally: Tally) -> None:
+    """Say how 1,234 was read, where nothing in its column settles it."""
+    doubtful = r"^\s*-?[1-9]\d{0,2},\d{3}\s*$"
+    commas = probe.filter(probe.str.contains(",", literal=True))
+    if commas.len() and commas.str.contains(doubtful).all():
+        row = cells.str.contains(doubtful).arg_true()[:1]
+        for cell, number in zip(cells[row], numbers[row], strict=True):
+            tally.add(f"read {quote(cell)} in {quote(cells.name)} as {number:g}")
 
 
 def _mostly_read(values: pl.Series) -> bool:

@@ -28,7 +28,8 @@ def analyse(times: NDArray[np.float64]) -> Timing | None:
         return None
     if (shortest := steps.min()) > 0 and (longest := steps.max()) < 1.3 * shortest:
         span = float(times[-1] - times[0])
-        return Timing(span / len(steps), float(longest - shortest) / span, np.empty(0, np.intp))
+        doubt = float(longest - shortest) / span if len(steps) > 4 else 0.5
+        return Timing(span / len(steps), doubt, np.empty(0, np.intp))
 
     # A tick is a sample at which the clock moves on.
     ticks = np.flatnonzero(np.r_[True, _advances(steps)])
@@ -46,7 +47,7 @@ def analyse(times: NDArray[np.float64]) -> Timing | None:
     steady = forward.copy()
     steady[np.searchsorted(ticks, back[back <= ticks[-1]]) - 1] = False
     suspects = np.flatnonzero(steady & (strides > longest))
-    usual = steady & (strides <= longest)
+    usual = steady & (strides <= longest) & (counts <= 2 * np.percentile(counts, 90))
     if not usual.any():
         return None
     period = strides[usual].sum() / counts[usual].sum()
@@ -54,8 +55,9 @@ def analyse(times: NDArray[np.float64]) -> Timing | None:
     steady[gaps] = False
 
     bunched = counts.mean() > 1.5
-    if bunched and steady[1:].any():
-        steady[0] = False  # the recording began somewhere within its first tick
+    whole = steady & np.r_[False, steady[:-1]]
+    if bunched and whole.any():
+        steady = whole  # each run begins somewhere within its first tick
     span, samples = strides[steady].sum(), counts[steady].sum()
     period = span / samples
     errors = (strides - counts * period)[steady]
