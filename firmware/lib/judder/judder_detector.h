@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "judder_features.h"
 #include "judder_model.h"
 
 #ifdef __cplusplus
@@ -11,6 +12,7 @@ extern "C" {
 #endif
 
 #define JUDDER_CAUSE_MAX 32 /* bytes, with the terminator */
+#define JUDDER_AVERAGED 10  /* windows */
 
 typedef struct {
   float score;    /* in units of the threshold */
@@ -27,7 +29,17 @@ typedef struct {
   const judder_model *model;
   judder_network network; /* may be set after judder_detector_start */
   void *network_context;
-  uint8_t scratch[5000];
+
+  /* Private. A deviation of 65536 is one spread; in `history` and `total` that is 256. */
+  judder_sensor_scale scale;
+  judder_verdict verdict;
+  uint8_t votes; /* a bit for each recent window that was anomalous */
+  uint8_t oldest;
+  int32_t features[JUDDER_FEATURES_MAX]; /* and then their average deviations */
+  int32_t deviations[JUDDER_FEATURES_MAX];
+  int32_t total[JUDDER_FEATURES_MAX];
+  int16_t history[JUDDER_AVERAGED][JUDDER_FEATURES_MAX];
+  judder_work work;
 } judder_detector;
 
 /* Starts afresh, with no alert, for a sensor whose one count is `g_per_count`. */

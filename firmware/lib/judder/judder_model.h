@@ -12,6 +12,40 @@ extern "C" {
 #define JUDDER_IMAGE_MAX 32768 /* bytes */
 #define JUDDER_WINDOW_MAX 1024 /* samples */
 #define JUDDER_AXES_MAX 3
+#define JUDDER_BANDS_MAX 24
+#define JUDDER_FEATURES_MAX 76 /* a MAD and the bands for each axis, rounded up to a multiple of 4 */
+#define JUDDER_MODES_MAX 16
+#define JUDDER_FFT_MAX 512 /* samples */
+#define JUDDER_LABEL_BYTES 20
+
+enum { JUDDER_MAHALANOBIS, JUDDER_AUTOENCODER, JUDDER_HBOS };
+
+/* A feature in one mode. Its deviation, where 65536 is one spread, is (feature - mean) * per_spread / 2^32. */
+typedef struct {
+  int32_t mean, per_spread;
+} judder_norm;
+
+/* One straight piece of an HBOS curve, from the deviation `start` on. */
+typedef struct {
+  int32_t start;
+  float value, slope;
+} judder_segment;
+
+/* A dense layer. Its weights[outputs][inputs] and its bias are at these byte offsets in the .tflite. */
+typedef struct {
+  uint32_t outputs, weights, bias;
+} judder_layer;
+
+typedef struct {
+  uint16_t size, frame, frames, hop; /* `frames` FFTs of `size`, each on `frame` samples, `hop` apart */
+  float spike_margin;                /* g */
+  float power_scale;                 /* from squared magnitudes to variance */
+  const float *floors;               /* g^2: for the MAD, then for each band */
+  const int32_t *sine;               /* a whole turn in `size` steps, Q31 */
+  const int16_t *taper;              /* Q14 */
+  const uint8_t *place;              /* where the FFT leaves each bin */
+  const uint8_t *band;               /* of each bin, from 1; 0 is none */
+} judder_spectrum_plan;
 
 typedef struct {
   uint32_t id;      /* the image's CRC-32, which is also its last four bytes */
@@ -21,6 +55,20 @@ typedef struct {
   uint16_t window;  /* samples */
   uint8_t axes;     /* how many */
   uint8_t axis[JUDDER_AXES_MAX]; /* which: 0 for x, 1 for y, 2 for z, ascending */
+
+  /* The rest is for the detector. */
+  uint8_t kind, modes, bands, features;
+  float per_threshold, per_evidence_threshold;
+  const char (*labels)[JUDDER_LABEL_BYTES]; /* of one axis's features */
+  const float *steps_per_g;                 /* without bands: the scale of each axis's MAD */
+  judder_spectrum_plan spectrum;            /* with bands */
+  const judder_norm *norms;                 /* [modes][features] */
+  const float *penalties;                   /* added to each mode's squared distance */
+  const int16_t *whitening;                 /* Mahalanobis: a lower triangle, each row padded to a multiple of 4 */
+  const judder_segment *segments;           /* HBOS: [features][count] */
+  const judder_layer *layers;               /* autoencoder: [count] */
+  const uint8_t *tflite;
+  uint32_t count, tflite_size;
 } judder_model;
 
 /* Checks every byte of an image and points `model` into it. The image is aligned to 16 bytes and outlives the model.

@@ -1,0 +1,127 @@
+#include "judder_detector.h"
+
+#include <string.h>
+
+#include "judder_arithmetic.h"
+#include "judder_scores.h"
+
+#define NEAR_TIE (1.0f / 16) /* of the distance to the nearest mode */
+#define VOTES_CAST 5
+#define VOTES_NEEDED 3 /* a knock can fall across two windows */
+#define RELEASE 0.75f
+#define SCORE_MAX 1e30f
+#define HISTORY_MAX 32000
+
+/* Floats that are not negative sort as their bits do, and that comparison needs no FPU. */
+JUDDER_INLINE bool above(float score, float limit) { return judder_bits_of(score) > judder_bits_of(limit); }
+
+/* A NaN, or anything negative, is above the limit too: a broken network must not pass for a healthy machine. */
+JUDDER_INLINE float bounded(float score) { return above(score, SCORE_MAX) ? SCORE_MAX : score; }
+
+void judder_detector_start(judder_detector *detector, const judder_model *model, float g_per_count) {
+  memset(detector, 0, sizeof *detector);
+  detector->model = model;
+  judder_scale_for(&detector->scale, model, g_per_count);
+}
+
+JUDDER_INLINE judder_value deviation(int32_t feature, const judder_norm *norm) {
+  return judder_product(feature - norm->mean, norm->per_spread);
+}
+
+static float distance_to_mode(const judder_model *model, const int32_t *feature, int mode) {
+  const judder_norm *norm = model->norms + mode * model->features, *end = norm + model->features;
+  judder_energy sum = 0;
+  do {
+    sum += judder_square(deviation(*feature++, norm));
+  } while (++norm != end);
+  return judder_energy_scaled(sum, -32) + model->penalties[mode];
+}
+
+static float score_in_mode(judder_detector *detector, int mode) {
+  const int count = detector->model->features;
+  const judder_norm *norm = detector->model->norms + mode * count, *end = norm + count;
+  const int32_t *feature = detector->features;
+  int32_t *to = detector->deviations;
+  do {
+    *to++ = judder_whole(deviation(*feature++, norm));
+  } while (++norm != end);
+  return judder_raw_score(detector, detector->deviations);
+}
+
+/* Modes that nearly tie share the score, so that it has no jump where the nearest one changes. The nearest is scored
+ * last, which leaves its deviations in the detector. */
+static __attribute__((noinline)) float score_among_modes(judder_detector *detector) {
+  const judder_model *model = detector->model;
+  float distances[JUDDER_MODES_MAX];
+  int nearest = 0;
+  for (int mode = 0; mode < model->modes; mode++) {
+    distances[mode] = distance_to_mode(model, detector->features, mode);
+    if (above(distances[nearest], distances[mode])) nearest = mode;
+  }
+  const float margin = distances[nearest] * NEAR_TIE, reach = distances[nearest] + margin;
+  float sum = 0, weights = 0;
+  for (int mode = 0; mode < model->modes; mode++) {
+    if (mode == nearest || !above(reach, distances[mode])) continue;
+    float weight = (reach - distances[mode]) / margin;
+    sum += weight * score_in_mode(detector, mode);
+    weights += weight;
+  }
+  float score = score_in_mode(detector, nearest);
+  return above(weights, 0) ? (sum + score) / (weights + 1) : score;
+}
+
+/* Takes the window into the last ten, and leaves their average in `features`. The wilder it is, the less it counts. */
+static void average_deviations(judder_detector *detector, judder_verdict window) {
+  const int32_t weight = window.anomalous ? (int32_t)(0x1.fffffep30f / window.score) : INT32_MAX;
+  int16_t *slot = detector->history[detector->oldest];
+  if (++detector->oldest == JUDDER_AVERAGED) detector->oldest = 0;
+  const int count = detector->model->features;
+  int i = 0;
+  do {
+    int32_t newest = (judder_whole(judder_product(detector->deviations[i], weight)) + 64) >> 7;
+    newest = newest > HISTORY_MAX ? HISTORY_MAX : newest < -HISTORY_MAX ? -HISTORY_MAX : newest;
+    detector->total[i] += newest - slot[i];
+    slot[i] = (int16_t)newest;
+    detector->features[i] = detector->total[i] * ((65536 + JUDDER_AVERAGED / 2) / JUDDER_AVERAGED) >> 8;
+  } while (++i != count);
+}
+
+judder_verdict judder_detector_score(judder_detector *detector, const int16_t *samples) {
+  const judder_model *model = detector->model;
+  judder_extract(model, &detector->scale, samples, &detector->work, detector->features);
+
+  judder_verdict verdict = detector->verdict;
+  float raw = model->modes == 1 ? score_in_mode(detector, 0) : score_among_modes(detector);
+  verdict.score = bounded(raw * model->per_threshold);
+  verdict.anomalous = above(verdict.score, 1);
+
+  average_deviations(detector, verdict);
+  detector->votes = (uint8_t)((detector->votes << 1 | verdict.anomalous) & ((1 << VOTES_CAST) - 1));
+  int votes = 0;
+  for (unsigned rest = detector->votes; rest; rest &= rest - 1) votes++;
+  if (votes >= VOTES_NEEDED) {
+    verdict.alert = true;
+  } else if (!verdict.alert || !votes) { /* otherwise the alert holds, whatever the average says */
+    float evidence = judder_raw_score(detector, detector->features) * model->per_evidence_threshold;
+    verdict.alert = above(evidence, verdict.alert ? RELEASE : 1);
+  }
+  return detector->verdict = verdict;
+}
+
+void judder_detector_cause(const judder_detector *detector, char cause[JUDDER_CAUSE_MAX]) {
+  const judder_model *model = detector->model;
+  const int32_t *judged =
+      detector->verdict.alert && !detector->verdict.anomalous ? detector->total : detector->deviations;
+  int worst = 0;
+  int32_t largest = 0;
+  for (int i = 0; i < model->features; i++) {
+    int32_t size = judged[i] < 0 ? -judged[i] : judged[i];
+    if (size > largest) largest = size, worst = i;
+  }
+  const char *label = model->labels[worst % (model->bands + 1)];
+  const char *direction = judged[worst] < 0 ? " low" : " high";
+  *cause++ = (char)('x' + model->axis[worst / (model->bands + 1)]);
+  *cause++ = ' ';
+  while (*label) *cause++ = *label++;
+  strcpy(cause, direction);
+}
