@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -22,3 +23,21 @@ UnitsOption = Annotated[
 ColumnsOption = Annotated[
     str | None, typer.Option("--columns", metavar="X,Y,Z", help="The columns that hold the axes, by name or number.")
 ]
+
+ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `judder train`.", show_default=False)]
+DetectorOption = Annotated[
+    str, typer.Option("--detector", metavar="mahalanobis|autoencoder|hbos", help="What scores each window.")
+]
+FeaturesOption = Annotated[
+    str, typer.Option("--features", metavar="spectrum|mad", help="Band energies and MAD, or MAD alone.")
+]
+WindowOption = Annotated[
+    int | None, typer.Option("--window", metavar="N", help="Samples in a window.  [default: to suit the recordings]")
+]
+ModesOption = Annotated[
+    int | None, typer.Option("--modes", metavar="N", help="Operating modes, such as speeds.  [default: as found]")
+]
+SensitivityOption = Annotated[
+    float, typer.Option("--sensitivity", metavar="S", help="Above 1 catches subtler faults, and forgives less drift.")
+]
+SeedOption = Annotated[int, typer.Option("--seed", metavar="N", help="The same seed gives the same model.")]

@@ -1,0 +1,70 @@
+"""The squared Mahalanobis distance from healthy rows."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from judder.detectors.matrix import checked_matrix
+from judder.errors import JudderError
+from judder_export.arrays import Floats
+
+THINNEST = 1e-4  # the least variance in any direction, as a share of the columns' own
+CONSTANT_SPREAD = 0.01  # of a constant column's value, or of the other columns' spread if that is more
+
+
+class Mahalanobis:
+    """Scores a row by its squared distance from the mean, in units of the covariance.
+
+    On well-behaved data this is the textbook distance. Where the data has no width (a constant column, one that
+    steps rarely, collinear columns), it is given a small one. Distances stay finite, and a change there stands out.
+    """
+
+    mean_: Floats
+    covariance_: Floats
+
+    def fit(self, X: ArrayLike, y: None = None) -> Self:
+        """Learn from healthy (rows, columns). `y` is ignored, as in scikit-learn."""
+        X = checked_matrix(X)
+        if len(X) < 2:
+            raise JudderError(f"a covariance cannot be learned from {len(X)} rows: give at least 2, and better 100")
+        self.mean_ = X.mean(axis=0)
+        centred = X - self.mean_
+        covariance = centred.T @ centred / len(X)
+        np.fill_diagonal(covariance, _variances(X, np.diag(covariance)))
+        spreads = np.outer(np.sqrt(np.diag(covariance)), np.sqrt(np.diag(covariance)))
+        widths, directions = np.linalg.eigh(covariance / spreads)
+        self.covariance_ = (directions * np.maximum(widths, THINNEST)) @ directions.T * spreads
+        self._whitening = whitening_of(self.covariance_)
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Return a score for each row; higher is more anomalous."""
+        if not hasattr(self, "mean_"):
+            raise JudderError("this Mahalanobis has learned nothing yet: call fit first")
+        X = checked_matrix(X)
+        if X.shape[1] != len(self.mean_):
+            raise JudderError(f"X has {X.shape[1]} columns: give the {len(self.mean_)} that were learned")
+        return squared_distance(self._whitening, X - self.mean_)
+
+
+def whitening_of(covariance: Floats) -> Floats:
+    return np.asarray(np.tril(np.linalg.inv(np.linalg.cholesky(covariance))), dtype=np.float64)
+
+
+def squared_distance(whitening: Floats, centred: Floats) -> Floats:
+    white = centred @ whitening.T
+    return np.asarray(np.einsum("ij,ij->i", white, white))
+
+
+def _variances(X: Floats, measured: Floats) -> Floats:
+    """A column that mostly holds one value is given a spread of at least half its step."""
+    size = np.abs(X[0])
+    constant = measured <= (1e-12 * size) ** 2
+    others = np.sqrt(np.median(measured[~constant])) if not constant.all() else float(not size.any())
+    variances = np.where(constant, (CONSTANT_SPREAD * np.maximum(size, others or size.max())) ** 2, measured)
+    usual = np.median(X[:: max(1, len(X) // 1000)], axis=0)
+    for column in np.flatnonzero(~constant & ((usual == X).mean(axis=0) > 0.5)):
+        step = np.diff(np.unique(X[:, column])).min()
+        variances[column] = max(variances[column], (step / 2) ** 2)
+    return variances

@@ -1,0 +1,94 @@
+"""The model file: a zip of NumPy arrays, with a version and no pickle. docs/formats.md lists the arrays."""
+
+import io
+import zipfile
+import zlib
+from dataclasses import fields
+from itertools import count, pairwise, takewhile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from judder.errors import JudderError
+from judder.files import write_atomically
+from judder_export.arrays import Curves, Detector, Gaussian, ModelArrays, Network, Spectrum
+
+VERSION = 1
+VERSION_KEY = "judder_model_version"
+_NUMBERS = ("rate", "window", "peak", "resolution", "mean", "spread", "threshold", "evidence_threshold")
+
+
+def write_model(path: Path, model: ModelArrays) -> None:
+    arrays: dict[str, Any] = {VERSION_KEY: VERSION, **{name: getattr(model, name) for name in _NUMBERS}}
+    arrays |= {"units": model.units, "axes": "".join(model.axes), "detector": model.detector.name}
+    if model.spectrum:
+        arrays |= {f"spectrum_{name}": value for name, value in vars(model.spectrum).items()}
+    if isinstance(model.detector, Gaussian):
+        arrays |= vars(model.detector)
+    elif isinstance(model.detector, Network):
+        for i, (weights, bias) in enumerate(model.detector.layers):
+            arrays |= {f"weights_{i}": weights, f"bias_{i}": bias}
+    else:
+        for i, (knots, values) in enumerate(model.detector.curves):
+            arrays |= {f"knots_{i}": knots, f"values_{i}": values}
+    content = io.BytesIO()
+    np.savez_compressed(content, **arrays)
+    write_atomically(path, content.getvalue())
+
+
+def read_model(path: Path) -> ModelArrays:
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise JudderError(f"{path}: cannot be read ({error.strerror}); give a file from `judder train`") from error
+    try:
+        with np.lib.npyio.NpzFile(io.BytesIO(content)) as archive:
+            if (version := int(archive[VERSION_KEY])) > VERSION:
+                raise JudderError(f"{path}: is a newer model (format {version}, not {VERSION}); upgrade judder")
+            return _checked(_assembled({name: archive[name] for name in archive}))
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, LookupError, TypeError, ValueError) as error:
+        raise JudderError(f"{path}: is cut short, damaged or not a judder model; copy or train it again") from error
+
+
+def _assembled(stored: dict[str, Any]) -> ModelArrays:
+    if not all(array.dtype.kind == "U" or np.isfinite(array).all() for array in stored.values()):
+        raise ValueError("a number is not finite")
+    values = {name: array.item() if array.ndim == 0 else array for name, array in stored.items()}
+
+    def pairs(first: str, second: str) -> list[Any]:
+        numbers = takewhile(lambda i: f"{first}_{i}" in values, count())
+        return [(values[f"{first}_{i}"], values[f"{second}_{i}"]) for i in numbers]
+
+    detector: Detector
+    if values["detector"] == Gaussian.name:
+        detector = Gaussian(values["covariance"], values["whitening"])
+    elif values["detector"] == Network.name:
+        detector = Network(pairs("weights", "bias"))
+    else:
+        detector = Curves(pairs("knots", "values"))
+    spectrum = None
+    if "spectrum_size" in values:
+        spectrum = Spectrum(*(values[f"spectrum_{field.name}"] for field in fields(Spectrum)))
+    numbers = {name: values[name] for name in _NUMBERS}
+    return ModelArrays(
+        units=values["units"], axes=tuple(values["axes"]), spectrum=spectrum, detector=detector, **numbers
+    )
+
+
+def _checked(model: ModelArrays) -> ModelArrays:
+    """The zip's checksums catch damage. This catches arrays that another program put together wrongly."""
+    features, detector = len(model.feature_names), model.detector
+    if isinstance(detector, Gaussian):
+        fits = np.shape(detector.whitening) == np.shape(detector.covariance) == (features, features)
+    elif isinstance(detector, Network):
+        widths = [features, *(len(bias) for _, bias in detector.layers)]
+        fits = [np.shape(weights) for weights, _ in detector.layers] == list(pairwise(widths)) and widths[
+            -1
+        ] == features
+    else:
+        fits = len(detector.curves) == features and all(len(k) == len(v) > 1 for k, v in detector.curves)
+    positive = min(model.rate, model.window, model.threshold, model.evidence_threshold, np.min(model.spread)) > 0
+    if not (fits and positive and np.shape(model.mean) == np.shape(model.spread) == (len(model.mean), features)):
+        raise ValueError("the arrays do not fit together")
+    return model

@@ -1,0 +1,78 @@
+"""Finding a machine's operating modes, and the knocks among its windows, with no labels.
+
+Both work on log powers, where the noise of a quiet mode is as large as that of a loud one.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from judder_export.arrays import Floats
+
+Labels = NDArray[np.intp]
+
+MODES_MAX = 16  # what the board has room for
+MODES_SOUGHT = 12
+MODE_WINDOWS_MIN = 5
+CLUSTERED_MAX = 2000  # windows; Ward's method is quadratic
+LEAST_SPREAD = 0.22  # in ln power: 11% in amplitude, about what a day's warming and supply do to a steady tone
+KNOCK_WINDOWS = 3  # anything that lasts longer is a state of the machine
+KNOCK_SHARE_MAX = 0.1
+
+
+def find_knocks(streams: Sequence[Floats]) -> NDArray[np.bool_]:
+    """Which windows, of all streams end to end, stand far out from those around them."""
+    jumps = np.concatenate([_jumps(stream) for stream in streams])
+    usual = max(float(np.median(jumps)), LEAST_SPREAD**2)
+    return np.asarray(jumps > max(4 * usual, np.quantile(jumps, 1 - KNOCK_SHARE_MAX)))
+
+
+def _jumps(stream: Floats) -> Floats:
+    padded = np.pad(stream.astype(np.float32), ((KNOCK_WINDOWS, KNOCK_WINDOWS), (0, 0)), mode="reflect")
+    around = np.sort(sliding_window_view(padded, 2 * KNOCK_WINDOWS + 1, axis=0))[..., KNOCK_WINDOWS]
+    return np.asarray(((stream - around) ** 2).mean(axis=1))
+
+
+def find_modes(X: Floats, count: int | None) -> Labels:
+    """Each window's mode, numbered from the quietest. `count` is the most to use; without it, BIC decides."""
+    if count == 1:
+        return np.zeros(len(X), np.intp)
+    from scipy.cluster.hierarchy import fcluster, ward
+
+    sample = X[spread_evenly(len(X), CLUSTERED_MAX)]
+    tree = ward(sample)
+    sizes = [count] if count else range(1, MODES_SOUGHT + 1)
+    candidates = [_settled(sample, fcluster(tree, size, "maxclust") - 1) for size in sizes]
+    centres = min(candidates, key=lambda candidate: _cost(sample, candidate))
+    return _nearest(X, centres[np.argsort(centres.mean(axis=1))])
+
+
+def spread_evenly(total: int, most: int) -> Labels:
+    """Up to `most` row numbers from all over, at random so that a machine's cycle cannot fall in step with them."""
+    return np.sort(np.random.default_rng(0).permutation(total)[:most])
+
+
+def _settled(X: Floats, labels: Labels) -> Floats:
+    """Centres after a few rounds of k-means, less those with too few windows to be a mode."""
+    for _ in range(3):
+        sizes = np.bincount(labels)
+        kept = np.flatnonzero(sizes >= min(MODE_WINDOWS_MIN, sizes.max()))
+        centres = np.array([X[labels == mode].mean(axis=0) for mode in kept])
+        labels = _nearest(X, centres)
+    while len(centres) > 1 and (sizes := np.bincount(labels, minlength=len(centres))).min() < MODE_WINDOWS_MIN:
+        centres = np.delete(centres, sizes.argmin(), axis=0)
+        labels = _nearest(X, centres)
+    return centres
+
+
+def _nearest(X: Floats, centres: Floats) -> Labels:
+    return np.asarray(((centres**2).sum(axis=1) - 2 * X @ centres.T).argmin(axis=1))
+
+
+def _cost(X: Floats, centres: Floats) -> float:
+    """BIC with twice the usual penalty, since neighbouring windows are not independent."""
+    labels = _nearest(X, centres)
+    variances = ((X - centres[labels]) ** 2).mean(axis=0) + LEAST_SPREAD**2
+    return float(len(X) * np.log(variances).sum() + 2 * centres.size * np.log(len(X)))

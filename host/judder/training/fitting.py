@@ -1,0 +1,96 @@
+"""Fitting the modes' means and spreads, and a detector on the deviations from them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from judder.detectors.autoencoder import fit_networks
+from judder.detectors.hbos import HBOS
+from judder.detectors.mahalanobis import whitening_of
+from judder.evidence import Flags
+from judder.modes import spread_evenly
+from judder.training.healthy import Healthy
+from judder_export.arrays import Curves, Detector, Floats, Gaussian, Network
+
+PRIOR_WINDOWS = 5  # a small mode borrows this many windows' worth of the variance that all modes have
+LEAST_SHRINKAGE = 0.1
+EXAMPLES = 4000  # rows for the detectors that learn from examples
+HBOS_BINS = 8
+
+
+@dataclass(frozen=True)
+class Fit:
+    mean: Floats
+    spread: Floats
+    detector: Detector
+    loss: Floats | None = None  # an autoencoder's, at each step
+
+
+@dataclass(frozen=True)
+class _Deviations:
+    mean: Floats
+    spread: Floats
+    rows: Floats  # (windows, features), in spreads
+    unseen: Floats  # the covariance of healthy variation that the rows do not show
+
+
+def fit_subsets(healthy: Healthy, subsets: Sequence[Flags], detector: str, seed: int) -> list[Fit]:
+    """A fit on each subset of the windows. Every subset holds some of each mode."""
+    return FITTERS[detector]([_deviations(healthy, subset) for subset in subsets], seed)
+
+
+def _deviations(healthy: Healthy, subset: Flags) -> _Deviations:
+    X, labels = healthy.features[subset], healthy.modes[subset]
+    sizes = np.bincount(labels)[:, None]
+    mean = np.array([X[labels == mode].mean(axis=0) for mode in range(len(sizes))])
+    residuals = X - mean[labels]
+    # Variances are pooled in units of the least spread, since a louder mode's MAD varies by more g.
+    squares = (residuals / healthy.least_spread[labels]) ** 2
+    totals = np.array([squares[labels == mode].sum(axis=0) for mode in range(len(sizes))])
+    variance = (totals + PRIOR_WINDOWS * squares.mean(axis=0)) / (sizes - 1 + PRIOR_WINDOWS)
+    spread = healthy.least_spread * np.sqrt(variance + 1)
+    rows = residuals / spread[labels]
+    wander = (healthy.wander / spread[:, None]).reshape(-1, X.shape[1])
+    unseen = np.diag(np.maximum(1 - (rows**2).mean(axis=0), 0)) + wander.T @ wander / len(sizes)
+    return _Deviations(mean, spread, rows, unseen)
+
+
+def _gaussians(parts: Sequence[_Deviations], seed: int) -> list[Fit]:
+    """The modes share their correlations, so that a mode of a few windows still gets sound ones."""
+    fits = []
+    for part in parts:
+        windows, features = part.rows.shape
+        seen = part.rows.T @ part.rows / windows
+        shrinkage = max(LEAST_SHRINKAGE, features / (features + windows))
+        covariance = (1 - shrinkage) * seen + shrinkage * np.diag(np.diag(seen)) + part.unseen
+        fits.append(Fit(part.mean, part.spread, Gaussian(covariance, whitening_of(covariance))))
+    return fits
+
+
+def _networks(parts: Sequence[_Deviations], seed: int) -> list[Fit]:
+    examples = np.concatenate([_examples(part, seed) for part in parts])
+    subsets = [slice(start, start + EXAMPLES) for start in range(0, len(examples), EXAMPLES)]
+    return [
+        Fit(part.mean, part.spread, Network(network.layers), network.loss.astype(np.float64))
+        for part, network in zip(parts, fit_networks(examples, subsets, seed=seed), strict=True)
+    ]
+
+
+def _histograms(parts: Sequence[_Deviations], seed: int) -> list[Fit]:
+    fitted = [HBOS(bins=HBOS_BINS, smooth=True).fit(_examples(part, seed)) for part in parts]
+    return [Fit(part.mean, part.spread, Curves(hbos.curves())) for part, hbos in zip(parts, fitted, strict=True)]
+
+
+def _examples(part: _Deviations, seed: int) -> Floats:
+    """The rows, repeated as needed, with the unseen variation added at random."""
+    rows = np.resize(part.rows[spread_evenly(len(part.rows), EXAMPLES)], (EXAMPLES, part.rows.shape[1]))
+    factor = np.linalg.cholesky(part.unseen + 1e-6 * np.eye(len(part.unseen)))
+    return np.asarray(rows + np.random.default_rng(seed).standard_normal(rows.shape) @ factor.T)
+
+
+FITTERS: dict[str, Callable[[Sequence[_Deviations], int], list[Fit]]] = {
+    Gaussian.name: _gaussians,
+    Network.name: _networks,
+    Curves.name: _histograms,
+}

@@ -1,0 +1,99 @@
+"""The features of the healthy recordings, sorted into modes, and the ways in which they may vary without a fault."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from judder.evidence import Flags
+from judder.features import Grain, extract
+from judder.mad import NORMAL_QUARTILE
+from judder.modes import LEAST_SPREAD, Labels, find_knocks, find_modes, spread_evenly
+from judder.reading.types import Recording
+from judder.windows import cut
+from judder_export.arrays import Floats, Spectrum
+
+FOLDS = 5
+GAIN_SPREAD = 0.15  # in ln power: the whole spectrum rises and falls together with temperature and load
+STRETCHES = (0.99, 0.995, 1.005, 1.01)  # a motor's slip and a sensor's clock each wander by up to a per cent
+STRETCHED_MAX = 200  # windows of each mode
+
+
+@dataclass(frozen=True)
+class Stream:
+    rows: slice  # of the features
+    sources: list[str]
+    times: Floats
+
+
+@dataclass(frozen=True)
+class Healthy:
+    features: Floats  # of every window of every stream, end to end
+    streams: list[Stream]
+    knocks: Flags  # left out of every fit
+    modes: Labels  # a knock has the mode and the fold of the window before it
+    folds: Labels  # each mode's windows are split into FOLDS blocks of time
+    least_spread: Floats  # (modes, features)
+    wander: Floats  # (modes, directions, features): one standard deviation of each harmless change
+
+
+def gather(
+    recordings: Sequence[Recording], window: int, spectrum: Spectrum | None, grain: Grain, modes: int | None
+) -> Healthy:
+    parts: list[Floats] = []
+    streams: list[Stream] = []
+    for recording in recordings:
+        sources: list[str] = []
+        times = []
+        for batch in cut(recording.segments, window, recording.rate):
+            parts.append(extract(batch.samples, spectrum))
+            sources += batch.sources
+            times.append(batch.times)
+        first = streams[-1].rows.stop if streams else 0
+        streams.append(Stream(slice(first, first + len(sources)), sources, np.concatenate(times)))
+    features = np.concatenate(parts)
+
+    logs = features if spectrum else np.log(features**2 + (3 * grain.step) ** 2)
+    knocks = find_knocks([logs[stream.rows] for stream in streams])
+    labels = find_modes(logs[~knocks], modes)
+    folds = np.zeros_like(labels)
+    for mode in range(labels.max() + 1):
+        count = np.count_nonzero(labels == mode)
+        folds[labels == mode] = np.arange(count) * FOLDS // count
+    before = np.maximum(np.cumsum(~knocks) - 1, 0)
+    members = [np.flatnonzero(~knocks)[labels == mode] for mode in range(labels.max() + 1)]
+
+    axes = len(recordings[0].axes)
+    gain = GAIN_SPREAD / np.sqrt(2) * np.r_[np.eye(axes), np.ones((1, axes))]  # each axis alone, and all together
+    gain = gain.repeat(features.shape[1] // axes, axis=1)
+    if spectrum:
+        least = np.full((len(members), features.shape[1]), LEAST_SPREAD)
+        wander = [np.r_[gain, _stretched(recordings, window, spectrum, features, rows)] for rows in members]
+    else:
+        per_log = np.array([features[rows].mean(axis=0) / 2 for rows in members])  # d MAD / d ln power
+        least = np.hypot(LEAST_SPREAD * per_log, grain.step / NORMAL_QUARTILE)
+        wander = list(gain * per_log[:, None])
+    return Healthy(features, streams, knocks, labels[before], folds[before], least, np.array(wander))
+
+
+def _stretched(
+    recordings: Sequence[Recording], window: int, spectrum: Spectrum, features: Floats, rows: Labels
+) -> Floats:
+    """How a mode's features move when all its frequencies do, as tones cross the edges of bands."""
+    rows = rows[spread_evenly(len(rows), STRETCHED_MAX)]
+    samples = pick_windows(recordings, window, rows)
+    moves = [(extract(samples, spectrum, stretch) - features[rows]).mean(axis=0) for stretch in STRETCHES]
+    return np.array(moves)
+
+
+def count_windows(recording: Recording, window: int) -> int:
+    return sum(len(segment.samples) // window for segment in recording.segments)
+
+
+def pick_windows(recordings: Sequence[Recording], window: int, rows: Labels) -> Floats:
+    """The samples of some windows, numbered through all the recordings."""
+    segments = [segment.samples for recording in recordings for segment in recording.segments]
+    firsts = np.cumsum([0, *(len(samples) // window for samples in segments)])
+    owners = np.searchsorted(firsts, rows, "right") - 1
+    starts = (rows - firsts[owners]) * window
+    return np.array([segments[owner][start : start + window].T for owner, start in zip(owners, starts, strict=True)])

@@ -1,0 +1,148 @@
+"""`judder.train`."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from judder.errors import JudderError
+from judder.features import Grain, plan_spectrum
+from judder.layouts import require_layout
+from judder.model import Model
+from judder.modes import MODES_MAX, spread_evenly
+from judder.reading import Layout, Recording, read
+from judder.training.assessment import Assessment, Mode
+from judder.training.calibration import calibrate
+from judder.training.fitting import FITTERS, fit_subsets
+from judder.training.healthy import FOLDS, count_windows, gather, pick_windows
+from judder.windows import SHORTEST, choose_window
+from judder_export.arrays import Floats, ModelArrays, Spectrum
+
+Source = str | Path | Recording
+
+FEATURE_SETS = ("spectrum", "mad")
+WINDOWS_MIN = 20
+SURVEYED_MAX = 500  # windows looked at for the sensor's step and the peak
+SENSITIVITIES = (0.1, 10.0)
+
+
+def train(
+    healthy: Source | Iterable[Source],
+    *,
+    faulty: Source | Iterable[Source] = (),
+    detector: str = "mahalanobis",
+    features: str = "spectrum",
+    window: int | None = None,
+    modes: int | None = None,
+    sensitivity: float = 1.0,
+    seed: int = 0,
+    rate: float | None = None,
+    units: str | None = None,
+    columns: str | Sequence[str] | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> Model:
+    """Fit a model on healthy recordings, given as paths or from `judder.read`. The options are `judder train`'s.
+
+    `faulty` recordings only evaluate it. `progress` hears each stage as it starts. What was found is in the model's
+    `assessment`.
+    """
+    check_options(detector, features, window, modes, sensitivity, seed)
+    tell = progress or (lambda stage: None)
+
+    def load(sources: Source | Iterable[Source], model: Layout | None = None) -> list[Recording]:
+        listed = [sources] if isinstance(sources, Source) else sources
+        return [
+            s if isinstance(s, Recording) else read(s, rate=rate, units=units, columns=columns, model=model)
+            for s in listed
+        ]
+
+    tell("Reading")
+    recordings = load(healthy)
+    if not recordings:
+        raise JudderError("there is nothing to train on; give at least one healthy recording")
+    layout = recordings[0].layout
+    for recording in recordings:
+        require_layout(recording, layout, recordings[0].path)
+    faults = load(faulty, layout)
+    window = window or choose_window(layout.rate, [len(s.samples) for r in recordings for s in r.segments])
+    total = _total_windows(recordings, window)
+
+    tell("Finding features and modes")
+    survey = pick_windows(recordings, window, spread_evenly(total, SURVEYED_MAX))
+    grain = Grain.of(survey)
+    spectrum = plan_spectrum(window, layout.rate, grain) if features == "spectrum" else None
+    data = gather(recordings, window, spectrum, grain, modes)
+
+    tell(f"Fitting {detector}")
+    subsets = [~data.knocks & (data.folds != fold) for fold in range(FOLDS)]
+    *fold_fits, fit = fit_subsets(data, [*subsets, ~data.knocks], detector, seed)
+
+    tell("Choosing the threshold")
+    calibration = calibrate(data, fold_fits, sensitivity)
+    arrays = ModelArrays(
+        rate=layout.rate,
+        units=layout.units,
+        axes=layout.axes,
+        window=window,
+        peak=float(np.quantile(np.abs(survey), 0.999)),
+        resolution=grain.resolution,
+        spectrum=spectrum,
+        mean=fit.mean,
+        spread=fit.spread,
+        detector=fit.detector,
+        threshold=calibration.threshold,
+        evidence_threshold=calibration.evidence_threshold,
+    )
+    model = Model(arrays)
+    sizes = np.bincount(data.modes[~data.knocks])
+    held_out = calibration.scores(data, arrays.feature_names)
+    assessment = Assessment(
+        window_seconds=window / layout.rate,
+        modes=[Mode(int(size), _mad(mean, spectrum)) for size, mean in zip(sizes, fit.mean, strict=True)],
+        knocks=data.knocks,
+        held_out=[(recording.path, scores) for recording, scores in zip(recordings, held_out, strict=True)],
+        faulty=[(recording.path, model.score(recording)) for recording in faults],
+        loss=fit.loss,
+        notes=[note for recording in (*recordings, *faults) for note in recording.notes],
+    )
+    return replace(model, assessment=assessment)
+
+
+def check_options(
+    detector: str, features: str, window: int | None, modes: int | None, sensitivity: float, seed: int
+) -> None:
+    problems = {
+        f"--detector {detector}: choose {', '.join(FITTERS)}": detector not in FITTERS,
+        f"--features {features}: choose {', '.join(FEATURE_SETS)}": features not in FEATURE_SETS,
+        f"--window {window}: give {SHORTEST} samples or more": window is not None and window < SHORTEST,
+        f"--modes {modes}: give 1 to {MODES_MAX}": modes is not None and not 1 <= modes <= MODES_MAX,
+        f"--sensitivity {sensitivity}: give {SENSITIVITIES[0]:g} to {SENSITIVITIES[1]:g}": not (
+            SENSITIVITIES[0] <= sensitivity <= SENSITIVITIES[1]
+        ),
+        f"--seed {seed}: give 0 or more": seed < 0,
+    }
+    for problem, found in problems.items():
+        if found:
+            raise JudderError(f"cannot use {problem}")
+
+
+def _total_windows(recordings: Sequence[Recording], window: int) -> int:
+    counts = [count_windows(recording, window) for recording in recordings]
+    if 0 in counts:
+        raise JudderError(
+            f"{recordings[counts.index(0)].path}: too little data, with no stretch as long as a window of {window}"
+            " samples; record for longer, or give a smaller --window"
+        )
+    if sum(counts) < WINDOWS_MIN:
+        raise JudderError(
+            f"{recordings[0].path}: too little data, {sum(counts)} windows of {window} samples where {WINDOWS_MIN} are"
+            f" needed; record at least {np.ceil(WINDOWS_MIN * window / recordings[0].rate):.0f} s, and better 5 minutes"
+        )
+    return sum(counts)
+
+
+def _mad(mean: Floats, spectrum: Spectrum | None) -> Floats:
+    if spectrum is None:
+        return mean
+    return np.sqrt(np.maximum(np.exp(mean[:: len(spectrum.floors)]) - spectrum.floors[0], 0))

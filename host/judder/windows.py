@@ -1,0 +1,64 @@
+"""Cutting recordings into windows, and choosing their length."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from judder.reading.types import Segment
+from judder_export.arrays import Floats
+
+SHORTEST = 16  # samples
+BATCH_SAMPLES = 1 << 16  # enough to hide NumPy's overhead, few enough to stay in the cache
+
+
+@dataclass(frozen=True)
+class Windows:
+    samples: Floats  # (windows, axes, samples), in g
+    sources: list[str]
+    times: Floats  # seconds from the stream's start
+
+
+def cut(segments: Iterable[Segment], window: int, rate: float) -> Iterator[Windows]:
+    """Batches of whole windows, end to end. What is left over at the end of a segment is dropped."""
+    pieces: list[Floats] = []
+    sources: list[str] = []
+    times: list[float] = []
+    rest = np.empty((0, 0))
+    batch = max(1, BATCH_SAMPLES // window)
+    for segment in segments:
+        samples, start = segment.samples, segment.start
+        if segment.continues and len(rest):
+            samples, start = np.concatenate([rest, samples]), start - len(rest) / rate
+        count = len(samples) // window
+        rest = samples[count * window :]
+        for first in range(0, count, batch):
+            numbers = range(first, min(first + batch, count))
+            pieces.append(samples[first * window : numbers.stop * window])
+            sources += [segment.source] * len(numbers)
+            times += [start + number * window / rate for number in numbers]
+            if len(times) >= batch:
+                yield _joined(pieces, sources, times)
+                pieces, sources, times = [], [], []
+    if times:
+        yield _joined(pieces, sources, times)
+
+
+def _joined(pieces: list[Floats], sources: list[str], times: list[float]) -> Windows:
+    samples = np.concatenate(pieces).reshape(len(times), -1, pieces[0].shape[1])
+    return Windows(np.ascontiguousarray(samples.transpose(0, 2, 1)), sources, np.array(times))
+
+
+def choose_window(rate: float, lengths: Sequence[int]) -> int:
+    """A window for segments of these lengths: 256 samples, or towards half a second on a fast sensor.
+
+    It shrinks while that leaves too few windows to learn from, and to fit files that would otherwise be wasted.
+    """
+    sizes = np.sort(lengths)
+    window = int(np.clip(2 ** np.round(np.log2(0.6 * rate)), 256, 1024))
+    while window > 64 and sizes.sum() // window < (200 if window > 256 else 100):
+        window //= 2
+    if (sizes // window * window).sum() >= 0.8 * sizes.sum():
+        return window
+    short = int(sizes[np.searchsorted(sizes.cumsum(), 0.1 * sizes.sum())])  # nine samples in ten are in longer files
+    return int(np.clip(short // max(1, round(short / window)), SHORTEST, 1024))

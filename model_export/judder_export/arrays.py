@@ -1,0 +1,90 @@
+"""A trained model as plain arrays: all that is needed to score, on the laptop or on a board."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """How a window becomes band powers: `frames` FFTs of `size`, each on len(taper) samples, `hop` apart."""
+
+    size: int
+    frames: int
+    hop: int
+    taper: Floats
+    edges: NDArray[np.int64]  # band b is the bins from edges[b] up to, but without, edges[b + 1]
+    floors: Floats  # g^2 added before the logarithm: to the squared MAD, then to each band
+    spike_margin: float  # g, added to the limit beyond which a sample is a spike
+
+    @property
+    def power_scale(self) -> float:
+        """From a squared FFT magnitude, summed over the frames, to its share of the signal's variance."""
+        return float(2 / (self.size * self.frames * np.sum(self.taper**2)))
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """Scores deviations u as |whitening @ u|^2. `whitening` is the inverse of the covariance's Cholesky factor."""
+
+    name: ClassVar[str] = "mahalanobis"
+    covariance: Floats
+    whitening: Floats
+
+
+@dataclass(frozen=True)
+class Network:
+    """Scores deviations by their summed squared reconstruction error. ReLU follows all layers but the last."""
+
+    name: ClassVar[str] = "autoencoder"
+    layers: list[tuple[NDArray[np.float32], NDArray[np.float32]]]  # (weights[in, out], bias)
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Scores deviations as the sum of a piecewise-linear curve for each feature, whose ends run on straight."""
+
+    name: ClassVar[str] = "hbos"
+    curves: list[tuple[Floats, Floats]]  # (knots, values)
+
+
+Detector = Gaussian | Network | Curves
+
+
+@dataclass(frozen=True)
+class ModelArrays:
+    rate: float  # Hz
+    units: str  # of the training files
+    axes: tuple[str, ...]
+    window: int  # samples
+    peak: float  # g that the sensor's range must reach
+    resolution: float  # g in one count of the training sensor, or 0 if too fine to matter
+    spectrum: Spectrum | None  # None: the features are each axis's MAD in g
+    mean: Floats  # (modes, features)
+    spread: Floats  # (modes, features); a deviation is (feature - mean) / spread
+    detector: Detector
+    threshold: float  # on the detector's score of one window's deviations
+    evidence_threshold: float  # on its score of their recent average
+
+    @property
+    def labels(self) -> list[str]:
+        """The names of one axis's features."""
+        if self.spectrum is None:
+            return ["MAD"]
+        hertz = (self.spectrum.edges - 0.5) * self.rate / self.spectrum.size
+        digits = 0 if np.diff(hertz).min() >= 2 else 1 if np.diff(hertz).min() >= 0.2 else 3
+        return ["MAD"] + [f"{hertz[b]:.{digits}f}-{hertz[b + 1]:.{digits}f} Hz" for b in range(len(hertz) - 1)]
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [f"{axis} {label}" for axis in self.axes for label in self.labels]
+
+
+def mode_penalties(spread: Floats) -> Floats:
+    """What each mode adds to its squared distance, so that a wide mode does not claim a narrow one's windows."""
+    volumes = 2 * np.log(spread).sum(axis=1)
+    return np.asarray(volumes - volumes.min())
