@@ -22,7 +22,7 @@ class Evidence:
 
     def __init__(self, features: int) -> None:
         self._deviations = np.zeros((AVERAGED - 1, features))
-        self._votes = np.zeros(VOTES_CAST - 1)
+        self._votes: Floats = np.zeros(VOTES_CAST - 1)
         self._alert = False
 
     def average(self, deviations: Floats, scores: Floats) -> Floats:
@@ -33,7 +33,7 @@ class Evidence:
 
     def alerts(self, scores: Floats, evidence: Floats) -> Flags:
         """`scores` are single windows' and `evidence` their averages', each in units of its threshold."""
-        recent = np.concatenate([self._votes, scores > 1])
+        recent = np.concatenate([self._votes, scores > 1], dtype=np.float64)
         self._votes = recent[len(scores) :]
         votes = _moving_sum(recent, VOTES_CAST)
         raised = np.r_[self._alert, (votes >= VOTES_NEEDED) | (evidence > 1)]

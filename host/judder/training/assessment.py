@@ -55,7 +55,7 @@ class Assessment:
     @property
     def false_alerts(self) -> int:
         """How many times the alert came on in the held-out healthy windows."""
-        return sum(np.count_nonzero(np.diff(np.r_[0, scores.alert]) == 1) for _, scores in self.held_out)
+        return sum(int(np.sum(np.diff(np.r_[0, scores.alert]) == 1)) for _, scores in self.held_out)
 
     @property
     def confusion(self) -> Confusion:

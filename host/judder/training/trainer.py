@@ -145,4 +145,4 @@ def _total_windows(recordings: Sequence[Recording], window: int) -> int:
 def _mad(mean: Floats, spectrum: Spectrum | None) -> Floats:
     if spectrum is None:
         return mean
-    return np.sqrt(np.maximum(np.exp(mean[:: len(spectrum.floors)]) - spectrum.floors[0], 0))
+    return np.asarray(np.sqrt(np.maximum(np.exp(mean[:: len(spectrum.floors)]) - spectrum.floors[0], 0)))
