@@ -9,17 +9,13 @@
 #define JUDDER_H
 
 #include "judder_port.h"
+#include "judder_state.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 #define JUDDER_VERSION "0.1.0"
-
-/* All of the core's RAM. The fields are private. */
-typedef struct judder_board {
-  const judder_port *port;
-} judder_board;
 
 /* Loads the model and prints the `boot` line. Call it before the other two. `port` must outlive the board. */
 void judder_start(judder_board *board, const judder_port *port);

@@ -1,0 +1,44 @@
+/* The I2C wires. */
+#include "parts.h"
+
+#define BYTE_MICROS 23 /* nine bits at 400 kHz */
+#define TIMEOUT_MICROS 20000
+
+static bool controller_on, scl_high = true, sda_released = true;
+/* A sensor that was cut off in mid-read goes on with its byte as it is clocked, and is deaf until a STOP. */
+static bool interrupted;
+static unsigned bits_to_send; /* lowest first */
+
+void bus_interrupt_read(void) {
+  interrupted = true;
+  bits_to_send = ~0xFFu; /* the worst case: a whole byte of zeros */
+}
+
+static bool sda_level(void) {
+  return sda_released && !world.fault[FAULT_SDA_LOW] && (!interrupted || bits_to_send & 1);
+}
+
+int world_bus_pins(int scl, int sda) {
+  controller_on = false;
+  world.now += 5;
+  bool scl_was_high = scl_high, sda_was_high = sda_level();
+  scl_high = scl;
+  sda_released = sda;
+  if (scl_was_high && !scl_high) bits_to_send = bits_to_send >> 1 | 1u << 31;
+  if (scl_was_high && scl_high && !sda_was_high && sda_level()) interrupted = false;
+  return sda_level();
+}
+
+void world_bus_open(void) { controller_on = scl_high = sda_released = true; }
+
+int world_bus_transfer(int address, const uint8_t *out, int out_size, uint8_t *in, int in_size) {
+  if (!controller_on || !sda_level()) {
+    world.now += TIMEOUT_MICROS;
+    return -1;
+  }
+  world.now += BYTE_MICROS;
+  if (interrupted || !sensor_answers(address) || (in_size && world.fault[FAULT_REFUSING])) return -1;
+  sensor_transfer(out, out_size, in, in_size);
+  world.now += (uint64_t)(out_size + in_size + (in_size > 0)) * BYTE_MICROS;
+  return 0;
+}

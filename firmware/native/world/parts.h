@@ -1,0 +1,70 @@
+/* How the parts of the world call each other. */
+#ifndef WORLD_PARTS_H
+#define WORLD_PARTS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "world.h"
+
+typedef enum {
+  FAULT_UNPLUGGED,
+  FAULT_FROZEN,
+  FAULT_STALLED,
+  FAULT_REFUSING,
+  FAULT_SDA_LOW,
+  FAULT_OVERFLOW,
+  FAULT_BUSY,
+  FAULT_WORN_FLASH,
+  FAULT_BLOCKED,
+  FAULTS
+} world_fault;
+
+extern struct world {
+  uint64_t now;    /* microseconds since the world began */
+  uint64_t until;  /* when to read the next control line */
+  uint32_t origin; /* what world_micros gives at 0 */
+  bool powered, playing, ended;
+  bool fault[FAULTS];
+  bool buzzer, led;
+  uint64_t board_id;
+} world;
+
+/* control.c: obeys lines until one lets time pass, or they end. */
+void control_obey(void);
+
+/* replay.c: the machine. */
+bool replay_open(const char *path, double rate, uint64_t stride); /* a stride of 0 is for lockstep */
+void replay_align(void); /* has the next sample taken be the first of a stride */
+void replay_sample(double micros, float g[3]);
+uint64_t replay_left(void); /* samples, in lockstep */
+
+/* sensor.c: whichever is attached. */
+bool sensor_attach(const char *name, double number); /* its address, or the generic source's scale; 0 for the usual */
+void sensor_set_drift(double ratio);
+void sensor_power_cycle(void);
+bool sensor_answers(int address);
+void sensor_transfer(const uint8_t *out, int out_size, uint8_t *in, int in_size);
+uint64_t sensor_slack(void); /* microseconds for which it can go unread with no loss */
+
+/* bus.c */
+void bus_interrupt_read(void); /* leaves the sensor in mid-byte, holding SDA */
+
+/* flash.c */
+bool flash_build_in(const char *path); /* NULL for a build with no model */
+void flash_cut_power(int operations);  /* in the middle of the one after this many; negative for never */
+void flash_flip(int offset);
+extern unsigned flash_operations;
+
+/* serial.c */
+void serial_receive(const uint8_t *bytes, size_t size);
+size_t serial_room(void);
+void serial_reset(void);
+
+/* live.c: a pty, and time that keeps pace with the wall clock. */
+bool live_start(int pty, double speed);
+bool live_write(const char *line, int size); /* false if there is no pty */
+bool live_pace(void);                        /* true if a control line is waiting */
+bool live_serving(void);
+
+#endif

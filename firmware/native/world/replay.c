@@ -1,0 +1,73 @@
+/* The machine: a file of x y z in g, as floats, read a block at a time. With no file it stands still. */
+#define _FILE_OFFSET_BITS 64
+#include <stdio.h>
+
+#include "parts.h"
+
+#define BLOCK 4096 /* samples */
+
+static FILE *file;
+static double rate = 400;
+static uint64_t length, stride = 1, position;
+static bool aligning;
+static double start; /* the time at which `position` was sample 0 */
+static uint64_t block_first = UINT64_MAX;
+static float block[BLOCK][3];
+
+bool replay_open(const char *path, double new_rate, uint64_t new_stride) {
+  FILE *opened = new_rate >= 0.5 && new_rate <= 1e6 ? fopen(path, "rb") : NULL;
+  if (!opened) return false;
+  long size = fseek(opened, 0, SEEK_END) ? 0 : ftell(opened);
+  if (size < (long)sizeof *block) {
+    fclose(opened);
+    return false;
+  }
+  if (file) fclose(file);
+  file = opened;
+  length = (uint64_t)size / sizeof *block;
+  rate = new_rate;
+  stride = new_stride;
+  position = 0;
+  block_first = UINT64_MAX;
+  aligning = true;
+  return true;
+}
+
+double world_replay_rate(void) { return rate; }
+
+int world_in_lockstep(void) { return stride == 0; }
+
+uint64_t replay_left(void) { return position < length ? length - position : 0; }
+
+void replay_align(void) { aligning = true; }
+
+static uint64_t index_at(double micros) {
+  if (!stride) return position++;
+  /* Half a sample in, so that a reader at the same rate never lands on an edge. */
+  if (aligning) start = micros - ((double)((position + stride - 1) / stride * stride) + 0.5) * 1e6 / rate;
+  aligning = false;
+  uint64_t index = micros > start ? (uint64_t)((micros - start) * rate / 1e6) : 0;
+  position = index + 1;
+  return index;
+}
+
+void replay_sample(double micros, float g[3]) {
+  if (!file) {
+    static uint32_t noise = 1;
+    for (int axis = 0; axis < 3; axis++) {
+      noise = noise * 1664525 + 1013904223;
+      g[axis] = (float)(axis == 2) + ((float)(noise >> 24) - 127.5f) / 8192;
+    }
+    return;
+  }
+  uint64_t index = index_at(micros) % length, first = index / BLOCK * BLOCK;
+  if (first != block_first) {
+    block_first = first;
+    if (fseek(file, (long)(first * sizeof *block), SEEK_SET) || !fread(block, sizeof *block, BLOCK, file)) {
+      perror("the replay cannot be read");
+      world.ended = true;
+      world.powered = false;
+    }
+  }
+  for (int axis = 0; axis < 3; axis++) g[axis] = block[index - first][axis];
+}

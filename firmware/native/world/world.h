@@ -1,0 +1,52 @@
+/* All that surrounds a firmware: clock, I2C bus, sensor, machine, flash, serial line, pins and their faults.
+ *
+ * It knows nothing of the core, and takes only numbers and buffers, so another runtime can call it as a shared library:
+ *
+ *   while (world_power_on()) { boot; do work; while (world_sleep(micros)); }
+ *
+ * Lines on standard input control it (docs/simulate.md). It reads them inside those two calls.
+ */
+#ifndef WORLD_H
+#define WORLD_H
+
+#include <stdint.h>
+
+#define WORLD_SECTOR 4096
+#define WORLD_STORAGE_SIZE (18 * WORLD_SECTOR)
+#define WORLD_OVERFLOWED (-2)
+
+/* Adds a control line, to be obeyed before those on standard input. */
+void world_queue(const char *line);
+/* Waits until the board is to run, and returns 1; or returns 0 when the control lines have ended. */
+int world_power_on(void);
+/* Lets time pass, perhaps less than asked. Returns 0 if the board has lost power. */
+int world_sleep(uint32_t micros);
+uint32_t world_micros(void);
+/* While this is 1 the main loop must not run, as if other work held it up. */
+int world_loop_busy(void);
+
+/* Each int below is 0 on success and negative on failure, unless it says otherwise. */
+
+int world_bus_transfer(int address, const uint8_t *out, int out_size, uint8_t *in, int in_size);
+int world_bus_pins(int scl, int sda); /* takes the pins from the controller, and returns the level of SDA */
+void world_bus_open(void);            /* gives them back */
+
+double world_replay_rate(void);  /* Hz */
+int world_in_lockstep(void);     /* 1 if the replay is played once, a sample for each that is read */
+double world_source_scale(void); /* g in a count of the generic source; 0 if the sensor is on the bus */
+int world_source_read(int16_t *samples, int room); /* returns how many x y z, -1 or WORLD_OVERFLOWED */
+
+int world_serial_read(void); /* a byte, or -1 */
+int world_serial_write(const char *line, int size);
+void world_indicate(int buzzer, int led);
+
+const uint8_t *world_storage(void); /* NOR flash: writing can only clear bits */
+int world_storage_erase(int offset);
+int world_storage_write(int offset, const void *data, int size);
+
+const void *world_built_in(void); /* the image that was "flashed" with the firmware, or NULL */
+int world_built_in_size(void);
+uint32_t world_build_id(void);
+uint64_t world_board_id(void);
+
+#endif

@@ -1,0 +1,115 @@
+import signal
+import sys
+from contextlib import suppress
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import judder
+from judder.cli import options
+from judder.cli.messages import say
+from judder.errors import JudderError
+
+if TYPE_CHECKING:
+    from judder.virtual import VirtualBoard
+
+
+class Runtime(StrEnum):
+    C = "c"
+
+
+def command(
+    words: Annotated[list[str] | None, typer.Argument(metavar="[MODEL]", help="A file from `judder train`.")] = None,
+    replay: Annotated[
+        list[str] | None, typer.Option(metavar="PATH...", help="Recordings for the sensor to feel: files or folders.")
+    ] = None,
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Print a port, and loop the replay there until Ctrl-C.")
+    ] = False,
+    speed: Annotated[
+        float | None, typer.Option(metavar="X", help="With --serve: times real time. [default: 1]")
+    ] = None,
+    control: Annotated[
+        bool, typer.Option("--control", help="With --serve: obey lines such as `fault unplugged` on stdin.")
+    ] = False,
+    sensor: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="msa301, msa311, mpu6050, adxl345, lis3dh or generic. By default, one that loses nothing.",
+        ),
+    ] = None,
+    runtime: Annotated[Runtime, typer.Option(help="Which firmware.")] = Runtime.C,
+    format: options.FormatOption = options.Format.TABLE,
+    rate: options.RateOption = None,
+    units: options.UnitsOption = None,
+    columns: options.ColumnsOption = None,
+) -> None:
+    """Run the firmware on this computer, with an emulated sensor that replays recordings."""
+    model_path, paths = _model_and_paths(words or [], replay or [])
+    if not serve and (speed is not None or control):
+        raise JudderError("--speed and --control are for a served port; add --serve")
+    if not serve and model_path is None:
+        raise JudderError("no model: name one before --replay, or add --serve for a board with none")
+
+    from judder import virtual
+    from judder.cli.rows import print_verdicts
+    from judder.virtual.building import virtual_board
+
+    model = None if model_path is None else judder.load(model_path)
+    program = [virtual_board(say=say)]
+    notes: list[str] = []
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0 if serve else 143))  # so that temporary files are removed
+    if model and not serve:
+        verdicts = virtual.simulate(
+            model, paths, sensor=sensor, rate=rate, units=units, columns=columns, notes=notes, command=program
+        )
+        print_verdicts(verdicts, format)
+        for note in notes:
+            say(note)
+        return
+    speed = 1.0 if speed is None else speed
+    with (
+        suppress(KeyboardInterrupt),
+        virtual.serve(
+            model,
+            paths,
+            speed=speed,
+            sensor=sensor,
+            rate=rate,
+            units=units,
+            columns=columns,
+            notes=notes,
+            command=program,
+        ) as board,
+    ):
+        print(board.port, flush=True)
+        say("\n".join([*notes, f"Serving until Ctrl-C. Try: judder monitor --port {board.port}"]))
+        if control:
+            _obey_stdin(board)
+        board.wait()
+
+
+def _model_and_paths(words: list[str], replay: list[str]) -> tuple[str | None, list[str]]:
+    """An option takes one value, so the further paths of `--replay A B C` arrive as arguments, beside MODEL."""
+    if not replay:
+        raise JudderError("nothing to replay: add --replay PATH")
+    first = next((place for place, word in enumerate(sys.argv) if word.partition("=")[0] == "--replay"), None)
+    models = [word for word in words[:1] if word in sys.argv[:first]] or [w for w in words if w.endswith(".judder")]
+    if models:
+        words.remove(models[0])
+    if words and len(replay) > 1:
+        raise JudderError("the order of the recordings is unclear; give --replay once, or before each path")
+    return models[0] if models else None, replay + words
+
+
+def _obey_stdin(board: "VirtualBoard") -> None:
+    for line in filter(None, map(str.strip, sys.stdin)):
+        try:
+            board.control(line)
+        except JudderError as error:
+            say(str(error))
+            print("error", flush=True)
+        else:
+            print("ok", flush=True)

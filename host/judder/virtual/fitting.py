@@ -1,0 +1,38 @@
+"""Fitting the virtual board with a sensor that suits a replay."""
+
+from judder.board import protocol
+from judder.errors import JudderError
+from judder.virtual.board import VirtualBoard
+from judder.virtual.replays import Replay
+from judder.virtual.sensors import COUNTS
+
+HOLD_MAX = 8  # equal samples in a row; twice as many, across two batches, could pass for a frozen sensor
+
+
+def fit_real_sensor(board: VirtualBoard, replay: Replay, rate: float, wanted: str | None) -> bool:
+    """Attach `wanted`, or else a sensor that gives the replay with no loss. False if there is none."""
+    if wanted:
+        status = _try(board, replay, rate, wanted)
+        if status["state"] == "unsuited":
+            raise JudderError(f"--sensor {wanted}: {status['reason']}, or leave --sensor out")
+        return True
+    if replay.longest_hold >= HOLD_MAX:
+        return False
+    for sensor, counts in COUNTS.items():
+        exact = [reach for reach, count in counts.items() if count in replay.counts and replay.peak < 0.99 * reach]
+        if exact:
+            status = _try(board, replay, rate, sensor)
+            ranged = status["state"] == "no-model" or (
+                status["state"] == "monitoring" and int(status["range"]) in exact
+            )
+            if ranged and abs(float(status["rate"]) / rate - 1) < 0.001:
+                return True
+    return False
+
+
+def _try(board: VirtualBoard, replay: Replay, rate: float, sensor: str) -> dict[str, str]:
+    """The firmware's status once it has set that sensor up, and measured its rate."""
+    for line in (f"replay {rate!r} 1 {replay.path.name}", f"sensor {sensor}", "reset"):
+        board.control(line)
+    lines = map(protocol.parse, board.stream(f"run {5.1 + 200 / min(rate, 1000)}"))
+    return [line.fields for line in lines if line and line.word == "status"][-1]

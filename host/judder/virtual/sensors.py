@@ -1,0 +1,20 @@
+"""The sensors that the virtual board can have."""
+
+from judder.errors import JudderError
+
+GENERIC = "generic"  # 16 bits at any rate and scale, fed in as a sketch would feed a sensor with no driver
+
+# The g in one count, by range. The coarsest come first, being the likeliest makers of samples that suit them.
+COUNTS = {
+    "adxl345": {16: 1 / 256},
+    "lis3dh": {2: 0.001, 4: 0.002, 8: 0.004, 16: 0.012},
+    "msa301": {reach: reach / 8192 for reach in (2, 4, 8, 16)},
+    "msa311": {reach: reach / 2048 for reach in (2, 4, 8, 16)},
+    "mpu6050": {reach: reach / 32768 for reach in (2, 4, 8, 16)},
+}
+
+
+def checked(sensor: str | None) -> str | None:
+    if sensor is not None and sensor.lower() not in (*COUNTS, GENERIC):
+        raise JudderError(f"--sensor {sensor}: there is no such sensor; choose from {', '.join(COUNTS)} or {GENERIC}")
+    return sensor and sensor.lower()

@@ -1,0 +1,98 @@
+"""The firmware's own verdicts on recordings, at full speed."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from judder.board import protocol
+from judder.errors import JudderError
+from judder.layouts import require_layout
+from judder.model import Model
+from judder.reading import Recording, stream
+from judder.verdicts import Verdict
+from judder.virtual.board import VirtualBoard
+from judder.virtual.fitting import fit_real_sensor
+from judder.virtual.replays import Replay
+from judder.virtual.sensors import GENERIC, checked
+from judder.windows import BATCH_SAMPLES, Windows, cut
+
+FULL_SCALE = 32000  # counts
+
+
+def simulate(
+    model: Model,
+    sources: Iterable[str | Path | Recording],
+    *,
+    sensor: str | None = None,
+    rate: float | None = None,
+    units: str | None = None,
+    columns: str | Sequence[str] | None = None,
+    notes: list[str] | None = None,
+    command: Sequence[str | Path] | None = None,
+) -> Iterator[Verdict]:
+    """A verdict for each window that `model.score` scores. The board is reset for each source.
+
+    `sensor` forces one, even if it rounds the samples. `command` is as for VirtualBoard.
+    """
+    sensor, image = checked(sensor), model.image()
+    with VirtualBoard(command) as board:
+        board.build_in(image)
+        for source in sources:
+            if isinstance(source, Recording):
+                require_layout(source, model.layout, "the model")
+                path, batches = source.path, cut(source.segments, model.window, source.rate)
+            else:
+                notes = [] if notes is None else notes
+                segments = stream(source, rate=rate, units=units, columns=columns, model=model.layout, notes=notes)
+                path, batches = str(source), cut(segments, model.window, rate or model.layout.rate)
+            yield from _play(board, model, path, batches, sensor)
+
+
+def _play(
+    board: VirtualBoard, model: Model, path: str, batches: Iterable[Windows], sensor: str | None
+) -> Iterator[Verdict]:
+    """Only whole windows are replayed, end to end, so the board's windows are the laptop's."""
+    replay = Replay(board.folder / "replay", model.layout.axes)
+    labels: list[tuple[str, float]] = []
+    for batch in batches:
+        replay.add(batch.samples.transpose(0, 2, 1).reshape(-1, len(model.layout.axes)))
+        labels += zip(batch.sources, batch.times.tolist(), strict=True)
+    if not labels:
+        raise JudderError(
+            f"{path}: too little data, with no stretch as long as the model's window of {model.window} samples;"
+            " record for longer"
+        )
+    if sensor == GENERIC or not fit_real_sensor(board, replay, model.layout.rate, sensor):
+        board.control(f"sensor {GENERIC} {_centre(replay, model)!r}")
+    board.control(f"replay {model.layout.rate!r} 0 {replay.path.name}")
+    board.control("reset")
+
+    scored, trouble = 0, "the board gave too few verdicts"
+    for line in filter(None, map(protocol.parse, board.stream("play"))):
+        if scored == len(labels):
+            continue
+        if line.word == "window":
+            source, time = labels[scored]
+            scored += 1
+            yield Verdict(source, time, *protocol.verdict(line, source)[2:])
+        elif "reason" in line.fields:
+            trouble = line.fields["reason"]
+            break
+    if scored < len(labels):
+        source, time = labels[scored]
+        raise JudderError(f"{source}: at {time:.2f} s the virtual board says: {trouble}; try --sensor {GENERIC}")
+
+
+def _centre(replay: Replay, model: Model) -> float:
+    """Take gravity, which no feature sees, out of each window, and give the g a count that then fills 16 bits."""
+    windows = np.memmap(replay.path, np.float32, "r+").reshape(-1, model.window, 3)
+    reach, step = 0.0, max(1, BATCH_SAMPLES // model.window)
+    for first in range(0, len(windows), step):
+        batch = np.ascontiguousarray(windows[first : first + step].transpose(0, 2, 1))
+        batch -= np.sort(batch, axis=2)[:, :, model.window // 2, None]
+        windows[first : first + step] = batch.transpose(0, 2, 1)
+        reach = max(reach, float(np.abs(batch).max()))
+    count = reach / FULL_SCALE or 1e-6
+    resolution = model.arrays.resolution
+    return resolution / (resolution // count) if resolution >= count else count  # so that whole steps stay whole
