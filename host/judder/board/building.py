@@ -10,10 +10,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from judder.errors import JudderError
+from judder.project import FIRMWARE, PROJECT, cache_folder
 
 IMAGES = ("bootloader.bin", "partitions.bin", "firmware.bin")
-_PACKAGE = Path(__file__).parents[1]
-PROJECT = _PACKAGE / "project" if (_PACKAGE / "project").is_dir() else _PACKAGE.parents[1]  # installed, or a checkout
 
 
 def build(
@@ -22,7 +21,7 @@ def build(
     """Build an environment of platformio.ini, and give each of IMAGES. `progress` gets PlatformIO's lines."""
     from platformio.package.lockfile import LockFile  # type: ignore[import-untyped]
 
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "judder" / "platformio"
+    folder = cache_folder("platformio")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with LockFile(str(folder)):  # or two flashes at once could swap their models
@@ -41,7 +40,7 @@ def build(
 def _copy_project(folder: Path) -> None:
     """PlatformIO goes by content, so a fresh copy rebuilds only what has changed."""
     shutil.rmtree(folder / "firmware", ignore_errors=True)
-    for source in [PROJECT / "platformio.ini", *(PROJECT / "firmware").rglob("*")]:
+    for source in [PROJECT / "platformio.ini", *FIRMWARE.rglob("*")]:
         if source.is_file() and source.name != "judder_trained_model.h":
             copy = folder / source.relative_to(PROJECT)
             copy.parent.mkdir(parents=True, exist_ok=True)

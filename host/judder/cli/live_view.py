@@ -107,7 +107,7 @@ def _in_words(cause: str) -> str:
     if not (match := re.fullmatch(r"([xyz]) (.+) (high|low)", cause)):
         return cause
     axis, what, direction = match.groups()
-    where = f"at {what}" if what.endswith("Hz") else "overall"
+    where = "overall" if what == "MAD" else f"at {what}"
     return f"{'stronger' if direction == 'high' else 'weaker'} {where} on axis {axis}"
 
 
