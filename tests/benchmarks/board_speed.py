@@ -1,0 +1,146 @@
+"""Instructions for each window on the ESP32 and the ESP32-C3, at -Os under QEMU, beside the usual recipe.
+
+Needs tools/mcu/setup, the public recordings (JUDDER_DATA) and the `benchmarks` group. The counts are exact, so a busy
+machine does not change them. Every result is checked against NumPy's, so that nothing is fast by being wrong.
+"""
+
+import json
+import os
+import struct
+import sys
+import tempfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+import judder
+from judder.mad import mad
+from judder.reading import Recording, Segment
+from support import mcu
+
+SOURCES = Path(__file__).with_name("board")
+VIBRATION = Path(os.environ.get("JUDDER_DATA", mcu.ROOT.parent / "shared" / "data")) / "vibration"
+FAN_COUNTS = 2048  # per g, as the fan was recorded
+MOTOR_COUNTS = 8197  # an LSM6DSOX at 4 g
+BASELINE_WINDOWS = 300  # the baseline is slow to emulate, so it gets an even spread of this many
+
+
+@dataclass(frozen=True)
+class Cost:
+    instructions: np.ndarray  # for each input
+    scores: np.ndarray
+    flash: int
+    ram: int
+    stack: int
+
+
+def run(chip, sources, setup, inputs, flags):
+    with tempfile.TemporaryDirectory() as folder:
+        program = mcu.build(chip, [SOURCES / "main.c", *sources], folder, [f"-I{SOURCES}", *flags])
+        result = program.run(struct.pack("<II", len(setup), inputs[0].nbytes) + setup + inputs.tobytes())
+        *scores, stack = np.frombuffer(result.stdout, "<f4")
+        return Cost(np.array(result.instructions), np.array(scores), *program.sizes(), int(stack))
+
+
+@cache
+def harness(chip):
+    return run(chip, [SOURCES / "nothing.c"], b"", np.zeros((1, 1), "<f4"), [])
+
+
+def measure(chip, sources, setup, inputs, flags=()):
+    """What a recipe costs beyond the harness around it."""
+    cost, own = run(chip, sources, setup, inputs, flags), harness(chip)
+    return Cost(
+        cost.instructions - own.instructions, cost.scores, cost.flash - own.flash, cost.ram - own.ram, cost.stack
+    )
+
+
+@cache
+def folder_segments(folder, rate, units):
+    return judder.read(VIBRATION / folder, rate=rate, units=units).segments
+
+
+def scenario_windows(name, roles, window):
+    """(windows, axes, samples) in g. A scenario names its files as "folder 0:10,20:30"."""
+    scenario = json.loads((VIBRATION / "scenarios.json").read_text())[name]
+    files = []
+    for entry in (entry for role in roles for entry in scenario[role]):
+        folder, _, spans = entry.partition(" ")
+        segments = folder_segments(folder, scenario["rate"], scenario["units"])
+        for span in (spans or ":").split(","):
+            files += segments[slice(*(int(end) if end else None for end in span.split(":")))]
+    whole = [file.samples[: len(file.samples) // window * window] for file in files]
+    return np.concatenate(whole).reshape(-1, window, 3).transpose(0, 2, 1)
+
+
+def as_recording(windows):
+    samples = windows.transpose(0, 2, 1).reshape(-1, 3)
+    return Recording("benchmark", 200.0, "g", ("x", "y", "z"), [Segment("benchmark", 0.0, samples)], [])
+
+
+def baseline(chip, healthy, windows):
+    windows = windows[np.linspace(0, len(windows) - 1, min(len(windows), BASELINE_WINDOWS)).astype(int)]
+    features = mad(healthy)
+    mean, precision = features.mean(axis=0), np.linalg.inv(np.cov(features.T))
+    setup = np.r_[mean, precision.ravel()].astype("<f4").tobytes()
+    cost = measure(chip, [SOURCES / "baseline.c"], setup, windows.astype("<f4"), [f"-DWINDOW={windows.shape[2]}"])
+    centred = mad(windows) - mean
+    np.testing.assert_allclose(cost.scores, np.sum(centred @ precision * centred, axis=1), rtol=0.01, atol=0.01)
+    return cost
+
+
+def pipeline(chip, model, windows, counts_per_g):
+    image = model.image()
+    setup = struct.pack("<fI8x", 1 / counts_per_g, len(image)) + image
+    counts = np.rint(windows * counts_per_g).astype("<i2")
+    cost = measure(chip, [SOURCES / "pipeline.c", *sorted(mcu.CORE.glob("*.c"))], setup, counts)
+    np.testing.assert_allclose(cost.scores, model.score(as_recording(windows)).score, rtol=0.01, atol=0.001)
+    return cost
+
+
+def jobs():
+    """(title, healthy windows, windows to score, counts per g, options for training)"""
+
+    def split(name, window, roles=("healthy", "faulty")):
+        return scenario_windows(name, ["train"], window), scenario_windows(name, roles, window)
+
+    random = np.random.default_rng(0)
+    fan, noise = split("fan-steady", 128), random.integers(-32768, 32768, (2, 300, 3, 128)) / 16384
+    fine = [(windows + random.uniform(-0.5, 0.5, windows.shape) / FAN_COUNTS) for windows in fan]
+    only_mad = {"features": "mad"}
+    yield "MAD, fan-steady, healthy", *split("fan-steady", 128, ["healthy"]), FAN_COUNTS, only_mad
+    yield "MAD, fan-steady, all speeds", *fan, FAN_COUNTS, only_mad
+    yield "MAD, fan, left-justified", *fan, 4 * FAN_COUNTS, only_mad
+    yield "MAD, fan, 16384 counts per g", *fine, 16384, only_mad
+    yield "MAD, motor", *split("motor", 128), MOTOR_COUNTS, only_mad
+    yield "MAD, full-scale noise", *noise, 16384, only_mad
+    for detector in ("mahalanobis", "autoencoder", "hbos"):
+        yield f"spectrum, {detector}, fan-any-speed", *split("fan-any-speed", 200), FAN_COUNTS, {"detector": detector}
+
+
+def whole_windows():
+    print("Flash and RAM are the code's, in bytes; the window's samples and the model's image are apart.")
+    print(f"{'':38}{'samples':>8}{'chip':>9}{'baseline':>10}{'mean':>9}{'ratio':>7}{'worst':>9}", end="")
+    print(f"{'flash':>7}{'RAM':>7}{'stack':>7}{'image':>7}")
+    for title, *sets, counts_per_g, options in jobs():
+        healthy, windows = (np.clip(np.rint(g * counts_per_g), -32768, 32767) / counts_per_g for g in sets)
+        model = judder.train([as_recording(healthy)], window=windows.shape[2], **options)
+        for chip in mcu.CHIPS:
+            usual, ours = (
+                baseline(chip, healthy, windows).instructions.mean(),
+                pipeline(chip, model, windows, counts_per_g),
+            )
+            mean = ours.instructions.mean()
+            print(
+                f"{title:38}{model.window:8}{chip:>9}{usual:10,.0f}{mean:9,.0f}{usual / mean:6.1f}x"
+                f"{ours.instructions.max():9,}{ours.flash:7}{ours.ram:7}{ours.stack:7}{len(model.image()):7}",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    whole_windows()
