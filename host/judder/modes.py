@@ -75,4 +75,5 @@ def _cost(X: Floats, centres: Floats) -> float:
     """BIC with twice the usual penalty, since neighbouring windows are not independent."""
     labels = _nearest(X, centres)
     variances = ((X - centres[labels]) ** 2).mean(axis=0) + LEAST_SPREAD**2
-    return float(len(X) * np.log(variances).sum() + 2 * centres.size * np.log(len(X)))
+    naming = -2 * np.log(np.bincount(labels)[labels] / len(X)).sum()  # without it, halving one cloud always pays
+    return float(len(X) * np.log(variances).sum() + naming + 2 * centres.size * np.log(len(X)))

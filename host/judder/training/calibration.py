@@ -17,10 +17,9 @@ from judder.training.fitting import Fit
 from judder.training.healthy import Healthy
 from judder_export.arrays import Floats
 
-DRIFT = 0.4  # the squared spreads by which every feature may drift
-DRIFT_EXTRA = 6  # and these in all, so that a model of few features also lets one of them drift far
-SINGLE_DRIFT = 2  # one window must show this many times as much to count as anomalous
-SINGLE_QUANTILE = 0.95
+DRIFT = 0.33  # the squared spreads by which every feature may drift
+DRIFT_SCATTER = 1.3  # and these over the root of their number, since the drift of a few does not average out
+SINGLE_QUANTILE = 0.99
 AVERAGE_QUANTILE = 0.75
 TRIALS = 4000
 
@@ -51,6 +50,7 @@ class Calibration:
 def calibrate(healthy: Healthy, fits: Sequence[Fit], sensitivity: float) -> Calibration:
     """`fits[k]` has not seen fold k."""
     count, features = healthy.features.shape
+    drift = (DRIFT + DRIFT_SCATTER / np.sqrt(features)) / sensitivity
     raw, modes, deviations = np.empty(count), np.empty(count, np.intp), np.empty((count, features))
     for fold, fit in enumerate(fits):
         held = healthy.folds == fold
@@ -64,17 +64,16 @@ def calibrate(healthy: Healthy, fits: Sequence[Fit], sensitivity: float) -> Cali
             scores[folds == fold] = detector_score(fit.detector, rows[folds == fold])
         return scores
 
-    def drifted_quantile(rows: Floats, usable: Labels, drift: float, quantile: float) -> float:
+    def drifted_quantile(rows: Floats, usable: Labels, quantile: float) -> float:
         picked = np.resize(usable[spread_evenly(len(usable), TRIALS)], TRIALS)
         pushes = np.sqrt(drift) * np.random.default_rng(0).choice([-1, 1], (TRIALS, features))
         return float(np.quantile(unseen_scores(rows[picked] + pushes, healthy.folds[picked]), quantile))
 
-    drift = (DRIFT + DRIFT_EXTRA / features) / sensitivity
-    threshold = drifted_quantile(deviations, np.flatnonzero(~healthy.knocks), SINGLE_DRIFT * drift, SINGLE_QUANTILE)
+    threshold = drifted_quantile(deviations, np.flatnonzero(~healthy.knocks), SINGLE_QUANTILE)
 
     streams = [stream.rows for stream in healthy.streams]
     averages = np.concatenate([Evidence(features).average(deviations[s], raw[s] / threshold) for s in streams])
     full = np.concatenate([np.arange(min(s.start + AVERAGED, s.stop) - 1, s.stop) for s in streams])
-    evidence_threshold = drifted_quantile(averages, full, drift, AVERAGE_QUANTILE)
+    evidence_threshold = drifted_quantile(averages, full, AVERAGE_QUANTILE)
     raw_evidence = unseen_scores(averages, healthy.folds)
     return Calibration(threshold, evidence_threshold, raw, modes, deviations, averages, raw_evidence)

@@ -16,6 +16,7 @@ from judder_export.arrays import Curves, Detector, Floats, Gaussian, Network
 PRIOR_WINDOWS = 5  # a small mode borrows this many windows' worth of the variance that all modes have
 LEAST_SHRINKAGE = 0.1
 EXAMPLES = 4000  # rows for the detectors that learn from examples
+NOISE = 1.0  # spreads, which the autoencoder learns to take off
 HBOS_BINS = 8
 
 
@@ -73,7 +74,7 @@ def _networks(parts: Sequence[_Deviations], seed: int) -> list[Fit]:
     subsets = [slice(start, start + EXAMPLES) for start in range(0, len(examples), EXAMPLES)]
     return [
         Fit(part.mean, part.spread, Network(network.layers), network.loss.astype(np.float64))
-        for part, network in zip(parts, fit_networks(examples, subsets, seed=seed), strict=True)
+        for part, network in zip(parts, fit_networks(examples, subsets, noise=NOISE, seed=seed), strict=True)
     ]
 
 
