@@ -1,5 +1,7 @@
 import itertools
 from contextlib import ExitStack, closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -25,3 +27,30 @@ def start(tmp_path, cleanup):
     from support.cable import Running
 
     return lambda *arguments: cleanup.enter_context(closing(Running(tmp_path, *arguments)))
+
+
+@pytest.fixture
+def board(cleanup):
+    """Serves a virtual board on a synthetic fan, with `model` built in if given."""
+    from judder import virtual
+    from support.machines import fan, save
+
+    def serve(model=None, sensor="msa301", speed=50):
+        with TemporaryDirectory() as folder:
+            replay = save(Path(folder, "fan.csv"), fan(8192, seed=1))
+            return cleanup.enter_context(virtual.serve(model, [replay], sensor=sensor, speed=speed))
+
+    return serve
+
+
+@pytest.fixture
+def change_machine():
+    """Makes a served board's sensor feel other samples, at 200 Hz."""
+    from judder.virtual.replays import Replay
+
+    def change(board, samples):
+        replay = Replay(board.folder / f"replay{len(list(board.folder.iterdir()))}", "xyz")
+        replay.add(samples)
+        board.control(f"replay 200 1 {replay.path.name}")
+
+    return change

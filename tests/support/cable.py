@@ -66,6 +66,8 @@ class Cable:
                 os.write(self._ends[0], data)
 
     def close(self):
+        if self._closed:
+            return
         self._closed = True
         self._thread.join()
         self.unplug()

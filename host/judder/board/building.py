@@ -71,4 +71,5 @@ def _run_platformio(folder: Path, board: str, progress: Callable[[str], None]) -
                 errors.append(line.strip())
     if process.returncode:
         cause = errors[0].rpartition("error: ")[2] if errors else f"exit status {process.returncode}"
-        raise JudderError(f"the build failed: {cause}; the first build needs the internet, and {log} has the details")
+        hint = "" if "error: " in "".join(errors) else "; the first build needs the internet"  # not the compiler's
+        raise JudderError(f"the build failed: {cause}{hint}; {log} has the details")

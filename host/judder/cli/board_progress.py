@@ -26,9 +26,15 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
 
 @contextmanager
 def stop_on_interrupt() -> Iterator[threading.Event]:
-    """Gives a flag that Ctrl-C or SIGTERM sets, so that neither lands in the middle of a write."""
+    """Gives a flag that Ctrl-C or SIGTERM sets, so that neither lands in the middle of a write. A second does."""
     stop = threading.Event()
-    handlers = {number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def handle(*_: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    handlers = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield stop
     finally:

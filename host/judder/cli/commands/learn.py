@@ -49,9 +49,12 @@ def command(
     from judder.cli.training_summary import print_summary, stage_reporter
     from judder.reading import read_all
     from judder.training.trainer import check_options
+    from judder_export.image import WINDOW_MAX
 
     # Whatever can be refused is refused before the minutes of recording.
     check_options(detector, features, window, modes, sensitivity, seed)
+    if window and window > WINDOW_MAX:
+        raise JudderError(f"cannot use --window {window}: a board holds {WINDOW_MAX} samples at most")
     if detector == "autoencoder" and not importlib.util.find_spec("tensorflow"):
         raise JudderError("training an autoencoder needs TensorFlow; run `pip install 'judder[autoencoder]'`")
     others = read_all(earlier or [], rate=rate)

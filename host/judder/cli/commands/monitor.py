@@ -32,6 +32,7 @@ def command(
 ) -> None:
     """Show live verdicts from one board or several. Ctrl-C stops it."""
     import os
+    import signal
     import sys
     from contextlib import closing, suppress
 
@@ -40,6 +41,7 @@ def command(
     from judder.board.sources import SerialSource, merge
     from judder.cli.rows import print_verdicts
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the terminal is put back
     sources = [SerialSource(port) for port in dict.fromkeys(ports or [""])]
     fleet = Fleet(source.name for source in sources)
     with suppress(KeyboardInterrupt), closing(merge(sources)) as heard:

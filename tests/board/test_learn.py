@@ -1,0 +1,58 @@
+"""`judder learn`, then `judder monitor`, with no option but the port."""
+
+import os
+
+import pytest
+
+from judder import load, read, virtual
+from judder.board.link import Link
+from judder.board.pushing import model_id
+from support.cable import wait_until
+from support.cli import judder, refusal, rows
+from support.machines import fan, save, trained
+
+
+@pytest.mark.parametrize("sensor", ["msa301", "mpu6050", "adxl345", "lis3dh"])
+def test_it_alerts_on_a_real_fault_and_not_on_health(sensor, data, change_machine, tmp_path):
+    folder = data / "vibration" / "ceiling-fan"
+    healthy, faulty = (read(folder / f"fan_0_low_{coins}_weight", rate=200).samples for coins in (0, 1))
+    learned, unseen = healthy[:70_000], healthy[70_000:]
+    with virtual.serve(None, [save(tmp_path / "fan.csv", learned)], sensor=sensor, speed=300) as board:
+        options = {"cwd": tmp_path, "env": {**os.environ, "JUDDER_PORT": board.port}}
+        judder("learn", "--seconds", 300, **options)
+        [model] = tmp_path.glob("learned-*.judder")
+        [kept] = tmp_path.glob("learned-*-recording")
+        assert len(read(kept).samples) == 60_000
+
+        board.control("reset")
+        with Link(board.port) as link:
+            assert link.health().model == model_id(load(model).image())
+        change_machine(board, unseen)
+        assert {row["alert"] for row in rows("monitor", "--count", 100, **options)} == {"0"}
+        change_machine(board, faulty)
+        assert {row["alert"] for row in rows("monitor", "--count", 100, **options)[5:]} == {"1"}
+
+
+def test_it_takes_trains_options_and_earlier_recordings(board, tmp_path):
+    earlier = save(tmp_path / "fast.csv", fan(6000, speed=2))
+    options = "--detector", "hbos", "--window", 100, "--with", earlier, "-o", tmp_path / "fan.judder"
+    summary = judder("learn", "--port", board().port, "--seconds", 30, *options).stdout
+    assert "120 windows of 100 samples" in summary
+    assert load(tmp_path / "fan.judder").detector == "hbos"
+    assert len(read(tmp_path / "fan-recording").samples) == 6000
+
+
+def test_a_bad_option_is_refused_before_recording(board, tmp_path):
+    port = board().port
+    assert "--window 5000" in refusal("learn", "--port", port, "--window", 5000, cwd=tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_ctrl_c_keeps_the_recording_and_the_old_model(board, start, tmp_path):
+    port = board(trained()).port
+    running = start("learn", "--port", port, "--seconds", 100_000, "-o", "out")
+    [file] = wait_until(lambda: [path for path in tmp_path.glob("out/*/*.csv") if path.stat().st_size])
+    assert running.interrupt() == 130
+    assert len(read(file).samples)
+    with Link(port) as link:
+        assert link.health().model == model_id(trained().image())

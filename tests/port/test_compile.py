@@ -1,0 +1,40 @@
+"""firmware/src compiles for every board, and its build options are checked."""
+
+import itertools
+
+import pytest
+
+from support.fake_esp import BOARDS, compile_port, partitions
+from support.mcu import MCU_HOME
+
+
+@pytest.mark.parametrize("board", BOARDS)
+def test_it_compiles_for_the_pc(board, tmp_path):
+    done = compile_port(board, tmp_path, "-fsyntax-only")
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("board", ["featheresp32", "esp32-s3-devkitc-1"])
+def test_it_compiles_to_xtensa_code(board, tmp_path):
+    compiler = MCU_HOME / "bin" / "xt-g++"
+    if not compiler.exists():
+        pytest.skip("no Xtensa compiler: run tools/mcu/setup")
+    done = compile_port(board, tmp_path, "-Os", "-c", compiler=compiler)
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_buzzer_and_led_can_be_left_out(tmp_path):
+    done = compile_port("esp32dev", tmp_path, "-fsyntax-only", "-DJUDDER_BUZZER=-1", "-DJUDDER_LED=-1")
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(("option", "cause"), [("-DJUDDER_SDA=34", "only an input"), ("-DJUDDER_LED=22", "on one pin")])
+def test_a_wrong_pin_stops_the_build(option, cause, tmp_path):
+    assert cause in compile_port("esp32dev", tmp_path, "-fsyntax-only", option).stderr
+
+
+def test_the_partitions_fit_4_mb_and_keep_clear_of_what_an_upload_writes():
+    table, boot_app = (0x8000, 0x1000), (0xE000, 0x2000)
+    spans = sorted([table, boot_app, *partitions().values(), (0x400000, 0)])
+    assert spans[-1] == (0x400000, 0)
+    assert all(offset + size <= following for (offset, size), (following, _) in itertools.pairwise(spans))

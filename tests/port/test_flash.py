@@ -1,0 +1,105 @@
+"""`judder flash` with the real PlatformIO and esptool, a mock bootloader on loopback, and the fakes for a platform."""
+
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from judder.board.pushing import model_id
+from support.cli import judder, refusal
+from support.fake_esp import seed_platformio
+from support.machines import trained
+from support.mcu import ROOT
+
+mock_bootloader = pytest.importorskip("esp32_mock_bootloader.api").mock_bootloader
+SLIP_FRAME = b"\xc0"
+
+
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    return {**seed_platformio(tmp_path_factory.mktemp("core")), "XDG_CACHE_HOME": str(tmp_path_factory.mktemp("cache"))}
+
+
+class Chip:
+    """A port on loopback. esptool reaches the mock bootloader; anyone else, the program that was built last."""
+
+    def __init__(self, chip, environment, sda):
+        self.bootloader = mock_bootloader(chip=chip)
+        self.builds = Path(environment["XDG_CACHE_HOME"], "judder", "platformio", "build")
+        self.sda = sda
+        self.server = socket.create_server(("127.0.0.1", 0))
+        self.port = f"socket://127.0.0.1:{self.server.getsockname()[1]}"
+
+    def __enter__(self):
+        self.bootloader.__enter__()
+        threading.Thread(target=self.serve, daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.server.close()
+        self.bootloader.stop()
+
+    @property
+    def firmware(self):
+        return max(self.builds.glob("*/firmware.bin"), key=lambda path: path.stat().st_mtime)
+
+    def serve(self):
+        with suppress(OSError):
+            while True:
+                with self.server.accept()[0] as client:
+                    if (first := client.recv(1, socket.MSG_PEEK)) == SLIP_FRAME:
+                        with socket.create_connection(("127.0.0.1", self.bootloader.port())) as bootloader:
+                            threading.Thread(target=relay, args=[bootloader, client], daemon=True).start()
+                            relay(client, bootloader)
+                    elif first:
+                        subprocess.run(self.firmware, stdin=client, stdout=client, env={"FAKE_SDA": str(self.sda)})
+
+    def holds(self, offsets):
+        files = [word for name, at in offsets.items() for word in (hex(at), self.firmware.with_name(f"{name}.bin"))]
+        command = [sys.executable, "-m", "esptool", "--port", self.port, "verify-flash", *files]
+        return subprocess.run(command, capture_output=True).returncode == 0
+
+
+def relay(source, target):
+    with suppress(OSError):
+        target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        while data := source.recv(65536):
+            target.sendall(data)
+    with suppress(OSError):
+        target.shutdown(socket.SHUT_RDWR)
+
+
+def test_with_no_options_a_feather_is_told_from_other_esp32s(environment):
+    with Chip("esp32", environment, sda=23) as chip:
+        said = judder("flash", env={**environment, "JUDDER_PORT": chip.port}).stderr
+        assert "The featheresp32 runs judder and has found its MSA301. Next: judder learn" in said
+        assert chip.holds({"bootloader": 0x1000, "partitions": 0x8000, "firmware": 0x10000})
+
+
+def test_a_model_and_pins_are_compiled_in(environment, tmp_path):
+    trained().save(tmp_path / "fan.judder")
+    with Chip("esp32s3", environment, sda=17) as chip:
+        said = judder("flash", tmp_path / "fan.judder", "--port", chip.port, "--sda", 17, env=environment).stderr
+        assert f"The esp32s3 runs judder, with its MSA301 and model {model_id(trained().image())}" in said
+        assert chip.holds({"bootloader": 0, "partitions": 0x8000, "firmware": 0x10000})
+    assert not list((ROOT / "firmware" / "src").glob("judder_*"))
+
+
+def test_a_wrong_board_or_pin_gets_one_line(environment):
+    with Chip("esp32c3", environment, sda=8) as chip:
+        assert "esp32c3, which esp32dev is not for" in refusal("flash", "--port", chip.port, "--board", "esp32dev")
+        said = judder("flash", "--port", chip.port, "--sda", 40, env=environment, status=2).stderr
+        assert "a pin does not exist on this chip" in said.splitlines()[-1]
+
+
+def test_platformio_builds_the_virtual_board(environment, tmp_path):
+    command = [sys.executable, "-m", "platformio", "run", "-e", "native"]
+    options = {"cwd": ROOT, "env": {**environment, "PLATFORMIO_WORKSPACE_DIR": str(tmp_path)}}
+    built = subprocess.run(command, capture_output=True, text=True, **options)
+    assert built.returncode == 0, built.stdout + built.stderr
+    output = subprocess.run(tmp_path / "build" / "native" / "program", input=b"run 1\n", capture_output=True).stdout
+    assert output.startswith(b"boot protocol=1")
