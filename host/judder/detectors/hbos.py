@@ -8,8 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from judder.detectors.hbos_bins import Floats, Histogram, bin_count, fit_histogram, unseen_score
-from judder.detectors.hbos_columns import Categories, Column, split_columns
+from judder.detectors.hbos_columns import Categories, Column, is_empty, split_columns
 from judder.detectors.hbos_curves import Curve, curve_through, evaluate_curve, evaluate_curves
+from judder.detectors.hbos_threads import each_column
 from judder.errors import JudderError
 
 __all__ = ["HBOS", "Curve", "evaluate_curve", "evaluate_curves"]
@@ -47,14 +48,15 @@ class HBOS:
         self.equal_width = equal_width
         self.smooth = smooth
         self._names: list[str] | None = None
-        self._fitted: list[Histogram | Curve | _Frequencies] = []
+        self._fitted: list[Histogram | Curve | _Frequencies | None] = []
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Learn each column's histogram. `y` is ignored, as in PyOD."""
         names, columns = split_columns(X)
         if not columns or not len(columns[0]):
             raise JudderError("HBOS cannot be fitted on an empty table; give at least one row and one column")
-        self._names, self._fitted = names, [self._fit_column(column) for column in columns]
+        self._fitted = list(each_column(lambda i: self._fit_column(columns[i]), len(columns), len(columns[0])))
+        self._names = names
         return self
 
     def decision_function(self, X: Any) -> Floats:
@@ -71,29 +73,35 @@ class HBOS:
 
     def curves(self) -> list[Curve]:
         """Each column's (knots, values), at most `bins` + 4 of them, for `evaluate_curves`."""
-        curves = [fitted for fitted in self._fitted if isinstance(fitted, tuple)]
+        flat = (np.array([0.0, 1.0]), np.zeros(2))
+        curves = [fitted or flat for fitted in self._fitted if fitted is None or isinstance(fitted, tuple)]
         if not curves or len(curves) < len(self._fitted):
             raise JudderError("this HBOS has no curves; fit HBOS(smooth=True) on numeric columns")
         return curves
 
-    def _fit_column(self, column: Column) -> Histogram | Curve | _Frequencies:
+    def _fit_column(self, column: Column) -> Histogram | Curve | _Frequencies | None:
+        if is_empty(column):
+            return None
         if isinstance(column, Categories):
-            return _Frequencies.of(column) if column.labels else _Frequencies({}, 0.0)
+            return _Frequencies.of(column)
         histogram = fit_histogram(column, self.bins, self.equal_width)
         return curve_through(histogram, bin_count(len(column), self.bins) + 4) if self.smooth else histogram
 
     def _score_columns(self, X: Any) -> Iterator[Floats]:
-        for i, (fitted, column) in enumerate(zip(self._fitted, self._columns_as_fitted(X), strict=True)):
-            if isinstance(fitted, _Frequencies) and isinstance(column, Categories):
-                yield fitted.score(column)
-            elif not isinstance(fitted, _Frequencies) and not isinstance(column, Categories):
-                yield evaluate_curve(*fitted, column) if isinstance(fitted, tuple) else fitted.score(column)
-            elif not column.labels if isinstance(column, Categories) else np.isnan(column).all():
-                yield np.zeros(len(column))  # empty cells have no type to disagree with
-            else:
-                name = repr(self._names[i]) if self._names else i + 1
-                now, then = ("text", "numbers") if isinstance(column, Categories) else ("numbers", "text")
-                raise JudderError(f"column {name} holds {now}, but HBOS was fitted on {then} there; convert it")
+        columns = self._columns_as_fitted(X)
+        return each_column(lambda i: self._score_column(i, columns[i]), len(columns), len(columns[0]))
+
+    def _score_column(self, i: int, column: Column) -> Floats:
+        fitted = self._fitted[i]
+        if fitted is None or is_empty(column):  # empty cells have no type to disagree with
+            return np.zeros(len(column))
+        if isinstance(fitted, _Frequencies) and isinstance(column, Categories):
+            return fitted.score(column)
+        if not isinstance(fitted, _Frequencies) and not isinstance(column, Categories):
+            return evaluate_curve(*fitted, column) if isinstance(fitted, tuple) else fitted.score(column)
+        name = repr(self._names[i]) if self._names else i + 1
+        now, then = ("text", "numbers") if isinstance(column, Categories) else ("numbers", "text")
+        raise JudderError(f"column {name} holds {now}, but HBOS was fitted on {then} there; convert it")
 
     def _columns_as_fitted(self, X: Any) -> list[Column]:
         if not self._fitted:

@@ -10,7 +10,9 @@ Floats = NDArray[np.float64]
 
 LARGEST = 1e150  # values are clipped here, so that neither a width nor an infinite reading overflows
 _LINEAR_UP_TO = 100.0  # outside the bins the score grows in line with distance to about here, then as its logarithm
-_GRID_CELLS = 1 << 16
+_WORTH_A_GRID = 2000  # values
+_CELLS_PER_BIN = 128
+_BLOCK = 1 << 14  # values; so many stay in the cache from one step to the next
 
 
 @dataclass(frozen=True)
@@ -25,25 +27,30 @@ class Histogram:
 
     def score(self, values: Floats) -> Floats:
         """-ln(height) for each value, and 0 for NaN."""
-        if len(values) < _GRID_CELLS or self.highs[-1] - self.lows[0] < 1 / LARGEST:
+        outer = len(self.lows) // 200  # these few bins may span most of the range; the grid does without them
+        origin, span = self.lows[outer], self.highs[-1 - outer] - self.lows[outer]
+        if len(values) < _WORTH_A_GRID or span < 1 / LARGEST:
             return self._search(values)
+
         # A binary search is slow, so a fine grid answers for every cell that lies wholly within one bin.
-        low_cells, high_cells = self._cells(self.lows), self._cells(self.highs)
-        grid = np.full(_GRID_CELLS + 3, np.nan)
-        for low, high, score in zip(low_cells.tolist(), high_cells.tolist(), self.scores.tolist(), strict=True):
-            grid[low + 1 : high] = score
-        scores = grid.take(self._cells(values))
+        size = min(len(values), _CELLS_PER_BIN * len(self.lows))
+
+        def cells(x: Floats) -> NDArray[np.intp]:
+            return np.asarray((x - origin) * (size / span), dtype=np.intp)
+
+        scores = np.empty(len(values))
+        # NaN and overflow cast to 0 or an extreme, so they land in the first or last cell, which never answer.
+        with np.errstate(invalid="ignore", over="ignore"):
+            edges = np.clip(np.column_stack([self.lows, self.highs]).ravel(), origin, origin + span)
+            borders = np.append(cells(edges), size + 1)
+            grid = np.repeat(np.column_stack([self.scores, np.full(len(self.lows), np.nan)]), np.diff(borders))
+            grid[borders[:-1]] = grid[-1] = np.nan
+            for start in range(0, len(values), _BLOCK):
+                block = slice(start, start + _BLOCK)
+                grid.take(cells(values[block]), mode="clip", out=scores[block])
         unsettled = np.flatnonzero(np.isnan(scores))
         scores[unsettled] = self._search(values[unsettled])
         return scores
-
-    def _cells(self, values: Floats) -> NDArray[np.intp]:
-        cells = values - self.lows[0]
-        with np.errstate(over="ignore"):
-            cells *= _GRID_CELLS / (self.highs[-1] - self.lows[0])
-        np.fmax(cells, 0, out=cells)  # NaN lands in the first cell, which always holds an edge
-        np.minimum(cells, _GRID_CELLS + 2, out=cells)
-        return np.asarray(cells, dtype=np.intp)
 
     def _search(self, values: Floats) -> Floats:
         values = np.clip(values, -LARGEST, LARGEST)
@@ -70,8 +77,8 @@ def fit_histogram(values: Floats, bins: int | None, equal_width: bool) -> Histog
     """The histogram of the finite `values`, in about sqrt(N) bins unless told."""
     ordered = np.sort(values)
     ordered = ordered[np.searchsorted(ordered, -np.inf, "right") : np.searchsorted(ordered, np.inf)]
-    if len(ordered) == 0:  # nothing is known, so nothing is rare
-        return Histogram(np.array([-LARGEST]), np.array([LARGEST]), np.zeros(1), np.ones(1))
+    if len(ordered) == 0:
+        return _constant(0, 1)
     if max(-ordered[0], ordered[-1]) > LARGEST:
         ordered = np.clip(ordered, -LARGEST, LARGEST)
     if ordered[-1] - ordered[0] < 1 / LARGEST:
@@ -92,7 +99,13 @@ def unseen_score(commonest: float) -> float:
 def _constant(value: float, rows: int) -> Histogram:
     # With no spread to measure distance by, a hundredth of the value stands in.
     edge = np.array([value])
-    return Histogram(edge, edge, np.zeros(1), np.array([abs(value) / 100 or 0.01]), step=unseen_score(rows))
+    return Histogram(
+        edge,
+        edge,
+        np.zeros(1),
+        np.array([max(abs(value) / 100, 1 / LARGEST) if value else 0.01]),
+        step=unseen_score(rows),
+    )
 
 
 def _equal_width(ordered: Floats, bins: int) -> Histogram:

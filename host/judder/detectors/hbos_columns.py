@@ -32,7 +32,7 @@ def split_columns(X: Any, fitted_width: int | None = None) -> tuple[list[str] | 
     if hasattr(X, "get_columns"):
         return list(X.columns), [_from_series(series) for series in X.get_columns()]
     one_row = (fitted_width or 1) > 1
-    if hasattr(X, "to_numpy") and not one_row:
+    if (hasattr(X, "iloc") or hasattr(X, "drop_nulls")) and not one_row:
         return None, [_from_series(X)]
     array = _as_array(X)
     if array.ndim < 2:
@@ -45,6 +45,13 @@ def split_columns(X: Any, fitted_width: int | None = None) -> tuple[list[str] | 
     for start in range(0, len(array), _BLOCK_ROWS):
         columns[:, start : start + _BLOCK_ROWS] = array[start : start + _BLOCK_ROWS].T
     return None, list(columns)
+
+
+def is_empty(column: Column) -> bool:
+    """Whether every cell is missing."""
+    if isinstance(column, Categories):
+        return not column.labels
+    return bool(np.isnan(column[:1]).all() and np.isnan(column).all())
 
 
 def _as_array(X: Any) -> NDArray[Any]:

@@ -31,8 +31,6 @@ def curve_through(histogram: Histogram, most_knots: int) -> Curve:
     """A curve through the middle of each bin, that rises across each empty stretch and beyond both ends."""
     middles = (histogram.lows + histogram.highs) / 2
     scores = histogram.scores
-    if histogram.lows[0] == -LARGEST and len(middles) == 1:
-        return np.array([0.0, 1.0]), np.zeros(2)
     points = [(middles[0], scores[0])]
     for i, j in pairwise(range(len(middles))):
         if histogram.highs[i] < histogram.lows[j]:

@@ -106,13 +106,18 @@ class Past:
         away = level > _CLEARLY / 2
         change = np.copysign(self.surprise.score(trace.surprise), trace.surprise)
         restarts = trace.fresh | (np.abs(trace.steps) > self.jump)
-        # Coming back from an event is no news.
-        for stop in runs(away)[1]:
-            restarts[stop : stop + 1] = True
-            change[stop : stop + 3] = 0
+        # A level counts only against the readings that share it, not those just beside an event.
+        level *= np.where(trace.level > self.level.high, trace.values > self.level.high, trace.values < self.level.low)
+        restarts[1:] |= away[:-1] & ~away[1:]
+        ends = runs(away)[1].tolist()
         for start, stop, score in self._offsets(trace):
             level[start:stop] = np.maximum(level[start:stop], score)
-            change[stop : stop + 3] = 0
+            ends.append(stop)
+        # Coming back from an event is no news, once a reading is like the five that follow it.
+        back = np.add.outer(np.array(ends, dtype=np.intp), np.arange(3)).ravel()
+        back = back[back < len(change)]
+        unsettled = self.surprise.score(trace.values[back] - trace.median[np.minimum(back + 5, len(change) - 1)])
+        change[back] = np.clip(change[back], -unsettled, unsettled)
         settled = _since(restarts)
         for band, (stride, drift) in zip(self.drifts, trace.drifts, strict=False):
             if band and (scores := band.score(drift)).any():
@@ -144,9 +149,9 @@ def _level_band(levels: Floats, resolution: float) -> Band:
 
 def _often_there(readings: Floats, event_levels: Floats, usual: Band) -> bool:
     """Whether single readings go where the events do all the time, so that a run of them is only chance."""
-    typical = np.sort(event_levels)[len(event_levels) // 2]
-    margin = max(typical - usual.high, usual.low - typical) / 4
-    return bool(np.mean(np.abs(readings - typical) < margin) > 0.1)
+    distances = np.maximum(event_levels - usual.high, usual.low - event_levels)
+    furthest = np.argmax(distances)
+    return bool(np.mean(np.abs(readings - event_levels[furthest]) < distances[furthest] / 4) > 0.1)
 
 
 def _change_band(changes: Floats, resolution: float, least: float = 0) -> Band:

@@ -150,7 +150,8 @@ def _order(table: pl.DataFrame, kinds: dict[str, str]) -> pl.Series | None:
     dates = [c for c in times if c.dtype in (pl.Date, pl.Datetime) and (c.cast(pl.Date).cast(c.dtype) == c).all()]
     clocks = [column for column in times if column.dtype == pl.Time]
     if dates and clocks:
-        return dates[0].dt.combine(clocks[0]).alias(f"{dates[0].name} and {clocks[0].name}")
+        combined = pl.select(pl.lit(dates[0]).dt.combine(pl.lit(clocks[0]))).to_series()
+        return combined.alias(f"{dates[0].name} and {clocks[0].name}")
     candidates = times or counters
     if len(candidates) > 1:
         return max(candidates, key=lambda column: (column.dtype.is_temporal(), column.n_unique()))

@@ -1,9 +1,9 @@
 """The search for outliers, from a table to its result."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,17 +12,16 @@ from numpy.typing import NDArray
 
 from judder.detectors.hbos import HBOS
 from judder.detectors.hbos_bins import Floats
+from judder.detectors.hbos_threads import each_column
 from judder.errors import JudderError
 from judder.tables.columns import Readings, Symptom, score_column
 from judder.tables.cutoff import automatic_cutoff
 from judder.tables.episodes import find_episodes
-from judder.tables.events import Mask, thinned
+from judder.tables.events import Mask
 from judder.tables.results import Outliers, renamed
 from judder.tables.roles import ID, Names, Roles, assign_roles, describe, find_column
 from judder.tables.series import Series, split_series
 from judder.tables.sources import Source, for_scoring, load
-
-_ROWS_WORTH_THREADS = 20_000
 
 
 @dataclass(frozen=True)
@@ -55,15 +54,16 @@ def outliers(
     """
     _check_cutoff(threshold, top)
     hbos = HBOS(bins, equal_width)
-    source = load(table, "the table")
+    notes: list[str] = []
+    source = load(table, "the table", notes)
     roles = assign_roles(source.table, source.name, columns, exclude, by, order)
-    notes = _notes(source.table, roles, past)
+    notes += _notes(source.table, roles, past)
     prepared = _Prepared(
         [for_scoring(source.table[name]) for name in roles.readings], split_series(source.table, roles.by, roles.order)
     )
     healthy = prepared
     if reference is not None:
-        healthy = _prepare_reference(load(reference, "the reference"), prepared, roles, notes)
+        healthy = _prepare_reference(load(reference, "the reference", notes), prepared, roles, notes)
 
     contributions, symptoms, healthy_scores = _score(prepared, healthy, hbos, past)
     score = contributions.sum(axis=0)
@@ -156,11 +156,10 @@ def _score(prepared: _Prepared, healthy: _Prepared, hbos: HBOS, past: bool) -> t
         contributions[column, rows], symptoms[column, rows] = scored.scores, scored.symptoms
         return scored.healthy_scores
 
-    healthy_scores = []
-    with ThreadPoolExecutor(min(pl.thread_pool_size(), 4)) as threads:
-        for group, series in prepared.groups.items():
-            each = threads.map if len(series.rows) >= _ROWS_WORTH_THREADS else map
-            healthy_scores.append(np.asarray(sum(each(score, range(shape[0]), [group] * shape[0]))))
+    healthy_scores = [
+        np.asarray(sum(each_column(partial(score, group=group), shape[0], len(series.rows))))
+        for group, series in prepared.groups.items()
+    ]
     return contributions, symptoms, np.concatenate(healthy_scores)
 
 
@@ -173,10 +172,9 @@ def _highest(score: Floats, count: int) -> tuple[Mask, float]:
 
 
 def _causes(names: list[str], contributions: Floats, symptoms: NDArray[np.int8], outlier: Mask) -> pl.Series:
-    """For each outlier, the column that adds most above what it usually adds, and what is wrong with it."""
+    """For each outlier, the column that adds most to its score, and what is wrong with it."""
     rows = np.flatnonzero(outlier)
-    usual = np.array([np.median(thinned(column)) for column in contributions])
-    blamed = np.argmax(contributions[:, rows] - usual[:, None], axis=0)
+    blamed = np.argmax(contributions[:, rows], axis=0)
     causes = [f"{name} {symptom.name.lower()}" for name in names for symptom in Symptom]
     codes = np.full(len(outlier), len(causes))
     codes[rows] = blamed * len(Symptom) + symptoms[blamed, rows]

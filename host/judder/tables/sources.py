@@ -20,9 +20,9 @@ class Source:
     cells: pl.DataFrame
 
 
-def load(table: Any, unnamed: str) -> Source:
+def load(table: Any, unnamed: str, notes: list[str]) -> Source:
     if isinstance(table, str | PathLike):
-        source = Source(str(table), *read_table_text(Path(table)))
+        source = Source(str(table), *read_table_text(Path(table), notes=notes))
     else:
         frame = _as_polars(table)
         source = Source(unnamed, frame, frame)
