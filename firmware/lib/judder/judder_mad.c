@@ -42,6 +42,7 @@ typedef struct {
   int32_t low, high;
 } middle;
 
+#define APART static __attribute__((noinline)) /* inlined, these would take the common path's registers */
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
@@ -62,7 +63,7 @@ typedef struct {
 #define INCLUDE(sample) \
   (value = (sample), seen.least = MIN(seen.least, value), seen.most = MAX(seen.most, value), seen.bits |= value)
 
-static extent whole_extent(const int16_t *samples, size_t count) {
+APART extent whole_extent(const int16_t *samples, size_t count) {
   extent seen = {INT16_MAX, INT16_MIN, 0};
   int32_t value;
   do INCLUDE(*samples++);
@@ -71,7 +72,7 @@ static extent whole_extent(const int16_t *samples, size_t count) {
 }
 
 /* Probes each end of the window. No two gaps between the probes are equal, so that no tone hides between them. */
-static extent guess_extent(const int16_t *samples, size_t count) {
+APART extent guess_extent(const int16_t *samples, size_t count) {
   extent seen = {INT16_MAX, INT16_MIN, 0};
   int32_t value;
   for (const int16_t *at = samples, *last = samples + count - PROBE_SPAN;; at = last) {
@@ -105,8 +106,8 @@ static uint32_t count_exact(const int16_t *samples, size_t count, int32_t origin
 }
 
 /* The same for wide bins. `rounded` says whether any sample lay above its bin's least value. */
-static uint32_t count_wide(const int16_t *samples, size_t count, frame scale, uint16_t *bins, uint32_t wall,
-                           bool *rounded) {
+APART uint32_t count_wide(const int16_t *samples, size_t count, frame scale, uint16_t *bins, uint32_t wall,
+                          bool *rounded) {
   uint32_t below = 0, bin;
   int32_t bits = 0;
 #define COUNT_WIDE(sample) (bits |= (sample), COUNT_IN(((sample) - scale.origin) >> scale.shift))
@@ -184,8 +185,8 @@ static uint32_t middle_sum(uint16_t *first, uint16_t *end, int32_t rank, int32_t
 }
 
 /* Twice the median, given that the middle samples are from `least` to `most`, and the first's rank among those. */
-static int32_t settle_median(const int16_t *samples, size_t count, uint16_t *gathered, int32_t least, int32_t most,
-                             int32_t rank) {
+APART int32_t settle_median(const int16_t *samples, size_t count, uint16_t *gathered, int32_t least, int32_t most,
+                            int32_t rank) {
   uint16_t *end = gathered;
   uint32_t range = (uint32_t)(most - least), offset;
 #define GATHER(sample) (offset = (uint32_t)((sample) - least), offset <= range ? *end++ = (uint16_t)offset : 0)
@@ -194,8 +195,8 @@ static int32_t settle_median(const int16_t *samples, size_t count, uint16_t *gat
 }
 
 /* Four times the MAD, given that the middle deviations, doubled, are from `least` to `most`. */
-static uint32_t settle_mad(const int16_t *samples, size_t count, uint16_t *gathered, int32_t median2, int32_t least,
-                           int32_t most) {
+APART uint32_t settle_mad(const int16_t *samples, size_t count, uint16_t *gathered, int32_t median2, int32_t least,
+                          int32_t most) {
   uint16_t *end = gathered;
   int32_t rank = (int32_t)((count - 1) / 2), deviation;
   /* Doubled deviations all have the median's parity, so halving them to fit loses nothing. */
