@@ -11,13 +11,17 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
 
+import emlearn.distance
+import emlearn.net
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import judder
+from judder.deviations import detector_score
 from judder.mad import mad
 from judder.reading import Recording, Segment
 from support import mcu
@@ -26,6 +30,7 @@ SOURCES = Path(__file__).with_name("board")
 VIBRATION = Path(os.environ.get("JUDDER_DATA", mcu.ROOT.parent / "shared" / "data")) / "vibration"
 FAN_COUNTS = 2048  # per g, as the fan was recorded
 MOTOR_COUNTS = 8197  # an LSM6DSOX at 4 g
+FEATURES_MAX = 76  # JUDDER_FEATURES_MAX
 BASELINE_WINDOWS = 300  # the baseline is slow to emulate, so it gets an even spread of this many
 
 
@@ -93,12 +98,41 @@ def baseline(chip, healthy, windows):
     return cost
 
 
-def pipeline(chip, model, windows, counts_per_g):
+def core(chip, model, inputs, counts_per_g, flags=()):
     image = model.image()
     setup = struct.pack("<fI8x", 1 / counts_per_g, len(image)) + image
-    counts = np.rint(windows * counts_per_g).astype("<i2")
-    cost = measure(chip, [SOURCES / "pipeline.c", *sorted(mcu.CORE.glob("*.c"))], setup, counts)
+    return measure(chip, [SOURCES / "core.c", *sorted(mcu.CORE.glob("*.c"))], setup, inputs, flags)
+
+
+def pipeline(chip, model, windows, counts_per_g):
+    cost = core(chip, model, np.rint(windows * counts_per_g).astype("<i2"), counts_per_g)
     np.testing.assert_allclose(cost.scores, model.score(as_recording(windows)).score, rtol=0.01, atol=0.001)
+    return cost
+
+
+def detector_alone(chip, model, deviations):
+    padded = np.zeros((len(deviations), FEATURES_MAX), "<i4")
+    padded[:, : deviations.shape[1]] = np.rint(deviations * 65536)
+    cost = core(chip, model, padded, FAN_COUNTS, ["-DDETECTOR_ALONE"])
+    expected = detector_score(model.arrays.detector, deviations) / model.arrays.threshold
+    np.testing.assert_allclose(cost.scores, expected, rtol=0.01, atol=0.001)
+    return cost
+
+
+def emlearn_alone(chip, model, deviations):
+    """The same detector as emlearn generates it. It has no HBOS."""
+    detector, features = model.arrays.detector, deviations.shape[1]
+    flags = [f"-DFEATURES={features}", "-isystem", emlearn.includedir, "-w"]
+    if detector.name == "mahalanobis":
+        code = emlearn.distance.generate_code(np.zeros(features), np.linalg.inv(detector.covariance), 1.0, "model")
+    else:
+        activations = ["relu"] * (len(detector.layers) - 1) + ["identity"]
+        code = emlearn.net.c_generate_net_loadable(activations, *zip(*detector.layers, strict=True), "model")
+        flags.append("-DNETWORK")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "generated.h").write_text(code)
+        cost = measure(chip, [SOURCES / "emlearn.c"], b"", deviations.astype("<f4"), [*flags, f"-I{folder}"])
+    np.testing.assert_allclose(cost.scores, detector_score(detector, deviations), rtol=0.01, atol=0.001)
     return cost
 
 
@@ -123,8 +157,8 @@ def jobs():
 
 
 def whole_windows():
-    print("Flash and RAM are the code's, in bytes; the window's samples and the model's image are apart.")
-    print(f"{'':38}{'samples':>8}{'chip':>9}{'baseline':>10}{'mean':>9}{'ratio':>7}{'worst':>9}", end="")
+    print("Sizes are in bytes. Flash and RAM are for scoring alone, without the window's samples or the model's image.")
+    print(f"{'':38}{'samples':>8}{'chip':>9}{'baseline':>10}{'mean':>9}{'ratio':>7}{'worst':>10}", end="")
     print(f"{'flash':>7}{'RAM':>7}{'stack':>7}{'image':>7}")
     for title, *sets, counts_per_g, options in jobs():
         healthy, windows = (np.clip(np.rint(g * counts_per_g), -32768, 32767) / counts_per_g for g in sets)
@@ -137,10 +171,22 @@ def whole_windows():
             mean = ours.instructions.mean()
             print(
                 f"{title:38}{model.window:8}{chip:>9}{usual:10,.0f}{mean:9,.0f}{usual / mean:6.1f}x"
-                f"{ours.instructions.max():9,}{ours.flash:7}{ours.ram:7}{ours.stack:7}{len(model.image()):7}",
+                f"{ours.instructions.max():10,}{ours.flash:7}{ours.ram:7}{ours.stack:7}{len(model.image()):7}",
                 flush=True,
             )
 
 
+def detectors():
+    print(f"\n{'detector alone':16}{'features':>9}{'chip':>9}{'emlearn':>10}{'judder':>10}{'ratio':>7}")
+    healthy = as_recording(scenario_windows("fan-steady", ["train"], 200))
+    for features, detector in product(("mad", "spectrum"), ("mahalanobis", "autoencoder")):
+        model = judder.train([healthy], window=200, features=features, detector=detector)
+        deviations = np.random.default_rng(0).normal(size=(50, model.arrays.mean.shape[1]))
+        for chip in mcu.CHIPS:
+            theirs, ours = (job(chip, model, deviations).instructions.mean() for job in (emlearn_alone, detector_alone))
+            print(f"{detector:16}{deviations.shape[1]:9}{chip:>9}{theirs:10,.0f}{ours:10,.0f}{theirs / ours:6.1f}x")
+
+
 if __name__ == "__main__":
     whole_windows()
+    detectors()

@@ -1,21 +1,27 @@
-/* All that the firmware does with a window: features, mode, score and evidence. */
+/* All that the firmware does with a window: features, mode, score and evidence. With DETECTOR_ALONE, only the
+ * step from deviations to a score. */
 #include "judder_detector.h"
+#include "judder_scores.h"
 #include "recipe.h"
 
 typedef struct {
   float g_per_count;
   uint32_t size;
   _Alignas(16) uint8_t image[];
-} pipeline_setup;
+} core_setup;
 
 static judder_model model;
 static judder_detector detector;
 
 bool prepare(const void *setup) {
-  const pipeline_setup *given = setup;
+  const core_setup *given = setup;
   if (judder_model_open(&model, given->image, given->size)) return false;
   judder_detector_start(&detector, &model, given->g_per_count);
   return true;
 }
 
+#ifdef DETECTOR_ALONE
+float score(const void *input) { return judder_raw_score(&detector, input) * model.per_threshold; }
+#else
 float score(const void *input) { return judder_detector_score(&detector, input).score; }
+#endif
