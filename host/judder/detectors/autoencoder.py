@@ -13,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from judder.detectors.matrix import checked_matrix
 from judder.errors import JudderError
 
 Layers = list[tuple[NDArray[np.float32], NDArray[np.float32]]]  # (weights[in, out], bias); ReLU after all but the last
@@ -67,7 +68,7 @@ class Autoencoder:
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         """Learn from healthy (rows, columns). `y` is ignored, as in scikit-learn."""
-        X = _checked(X)
+        X = checked_matrix(X)
         if len(X) < 2:
             raise JudderError(f"an autoencoder cannot learn from {len(X)} rows: give it at least 2, and better 100")
         columns = X.shape[1]
@@ -88,7 +89,7 @@ class Autoencoder:
         """Return a score for each row; higher is more anomalous."""
         if not hasattr(self, "layers_"):
             raise JudderError("this Autoencoder has learned nothing yet: call fit first")
-        X = _checked(X)
+        X = checked_matrix(X)
         if X.shape[1] != len(self.mean_):
             raise JudderError(f"X has {X.shape[1]} columns: give the {len(self.mean_)} that the autoencoder learned")
         Z = (X - self.mean_) / self.scale_
@@ -172,18 +173,6 @@ def default_hidden(columns: int) -> tuple[int, int, int]:
         if sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes)) <= WEIGHTS_MAX:
             break
     return width, code, width
-
-
-def _checked(X: ArrayLike) -> NDArray[np.float64]:
-    try:
-        X = np.asarray(X, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise JudderError(f"X is not a table of numbers ({error}): give numeric columns only") from error
-    if X.ndim != 2 or X.shape[1] == 0:
-        raise JudderError(f"X has the shape {X.shape}: give (rows, columns)")
-    if not np.isfinite(X).all():
-        raise JudderError("X holds NaN or infinity: drop or fill those rows")
-    return X
 
 
 def _mean_and_scale(X: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from judder.errors import JudderError
+
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # slower on matrices this small, and it announces itself
 os.environ.setdefault("KERAS_BACKEND", "tensorflow")
@@ -45,6 +47,8 @@ def descend(
     Layer number `code` and the last are linear. `batches` is row numbers as (steps, networks, rows), and `noise` is
     (steps, rows, columns).
     """
+    if (backend := keras.backend.backend()) != "tensorflow":
+        raise JudderError(f"Keras is set to run on {backend}: set KERAS_BACKEND=tensorflow to train an autoencoder")
     steps, networks, _ = batches.shape
     progress = (np.arange(steps) + 0.5) / steps
     rates = PEAK_RATE * np.minimum(progress / WARM_UP, 1 - progress)
