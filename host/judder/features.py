@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from judder.mad import median_and_mad
+from judder.mad import NORMAL_QUARTILE, median_and_mad
 from judder_export.arrays import Floats, Spectrum
 
 BANDS = 24
@@ -13,6 +13,7 @@ FIRST_BAND_HZ = 10  # where even bands would be wider than this, the low ones na
 TAPER_SHARE = 0.4  # of a frame, in its two cosine flanks; a full Hann window would waste half of the samples
 TAPER_ONE = 1 << 14  # the board holds the taper as whole numbers
 SPIKE_LIMIT = 4  # MADs from the median
+PRINTED_ERROR = 2e-6  # g, in the MAD of samples with six decimals
 STILL_STEP = 1 / 2048  # g: stands in for the sensor's step when nothing in the recording moves
 
 
@@ -26,13 +27,26 @@ class Grain:
     @classmethod
     def of(cls, windows: Floats) -> "Grain":
         level = float(np.median(median_and_mad(windows)[1], axis=0).max())
-        steps = [np.diff(np.unique(windows[:, axis])) for axis in range(windows.shape[1])]
-        step = min((float(np.median(s)) for s in steps if len(s)), default=STILL_STEP)
+        gaps = [np.diff(np.unique(windows[:, axis])) for axis in range(windows.shape[1])]
+        step = min((_usual_gap(g) for g in gaps if len(g)), default=STILL_STEP)
         return cls(step if step > level / 300 else 0.0, level)
 
     @property
     def step(self) -> float:
         return self.resolution or self.level / 300
+
+
+def _usual_gap(gaps: Floats) -> float:
+    """The mean of the gaps near the median, in which the rounding of printed numbers cancels."""
+    median = np.sort(gaps)[(len(gaps) - 1) // 2]
+    return float(gaps[np.abs(gaps - median) < median / 2].mean())
+
+
+def as_counted(mad: Floats, resolution: float) -> Floats:
+    """MADs as the board has them, in quarter counts, where only a file's six decimals stand in the way."""
+    quantum = resolution / 4 / NORMAL_QUARTILE
+    counted = np.round(mad / quantum) * quantum if quantum else mad
+    return np.where(np.abs(counted - mad) < PRINTED_ERROR, counted, mad)
 
 
 def plan_spectrum(window: int, rate: float, grain: Grain) -> Spectrum:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from judder.deviations import detector_score, score_against_modes
 from judder.evidence import Evidence, Flags
-from judder.features import extract
+from judder.features import as_counted, extract
 from judder.modes import Labels
 from judder.verdicts import Verdict
 from judder.windows import Windows
@@ -55,6 +55,8 @@ class Scorer:
     def score(self, windows: Windows) -> Scores:
         model = self._arrays
         features = extract(windows.samples, model.spectrum)
+        if model.spectrum is None:
+            features = as_counted(features, model.resolution)
         raw, modes, deviations = score_against_modes(features, model.mean, model.spread, model.detector)
         scores = raw / model.threshold
         averages = self._evidence.average(deviations, scores)

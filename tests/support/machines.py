@@ -1,14 +1,21 @@
 """Synthetic recordings and small trained models."""
 
 from functools import cache
+from importlib.util import find_spec
 
 import numpy as np
+import pytest
 
 import judder
 from judder.reading import Recording, Segment
 from judder.synthetic import fan
 
-__all__ = ["fan", "recording", "save", "trained"]
+__all__ = ["DETECTORS", "fan", "needs_tensorflow", "recording", "save", "trained"]
+
+needs_tensorflow = pytest.mark.skipif(
+    not find_spec("tensorflow"), reason="no TensorFlow: install the autoencoder extra"
+)
+DETECTORS = ["mahalanobis", pytest.param("autoencoder", marks=needs_tensorflow), "hbos"]
 
 
 def recording(samples, rate=200.0, axes="xyz", name="machine"):

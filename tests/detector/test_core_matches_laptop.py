@@ -1,0 +1,84 @@
+"""The C detector is held to NumPy's. An error is relative to the score, or to the threshold for a score below it."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import judder
+from support.machines import DETECTORS, fan, recording, trained
+from support.signals import SHAPES
+
+TARGETS = ("native", "fixed", "esp32", "esp32c3")
+
+
+def errors(board, laptop):
+    assert len(board) == len(laptop)
+    return np.abs(board["score"] - laptop.score) / np.maximum(laptop.score, 1)
+
+
+def eventful(count=30_000):
+    """Health, a growing fault, a stop, a sweep through all speeds, and a knock."""
+    share = np.linspace(0, 1, count)
+    speed = np.interp(share, [0.55, 0.56, 0.65, 0.85], [1, 0, 0, 1])
+    samples = fan(count, speed=speed, unbalance=np.interp(share, [0.1, 0.4, 0.41], [0, 0.6, 0]), seed=1)
+    samples[-2000:-1940] += np.round(np.sin(np.arange(60))[:, None] * 2048) / 2048
+    return samples
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("features", ["spectrum", "mad"])
+@pytest.mark.parametrize("detector", DETECTORS)
+def test_scores_verdicts_and_causes_match(core, target, features, detector):
+    model, run = trained(speeds=(0, 0.6, 1), detector=detector, features=features), recording(eventful())
+    board, laptop = core(target).score(model, run), model.score(run)
+    assert errors(board, laptop).max() < 0.002
+    assert 0.1 < laptop.alert.mean() < 0.9
+    assert board["anomalous"].tolist() == laptop.anomalous.tolist()
+    assert board["alert"].tolist() == laptop.alert.tolist()
+    assert np.mean(board["cause"].astype(str) == laptop.cause) > 0.98
+
+
+@pytest.mark.parametrize("target", ["native", "fixed"])
+@pytest.mark.parametrize(
+    ("rate", "window", "axes"),
+    [(50, 16, "z"), (50, 31, "xz"), (100, 64, "xyz"), (445, 300, "y"), (1000, 513, "xy"), (12_000, 1024, "xyz")],
+)
+def test_every_shape_of_model_matches(core, target, rate, window, axes):
+    columns = ["xyz".index(axis) for axis in axes]
+    model = judder.train(recording(fan(40 * window)[:, columns], rate, axes), window=window)
+    run = recording(eventful()[:, columns], rate, axes)
+    board, laptop = core(target).score(model, run), model.score(run)
+    assert errors(board, laptop).max() < 0.005
+    assert np.mean(board["cause"].astype(str) == laptop.cause) > 0.98
+
+
+@pytest.mark.parametrize("target", ["native", "fixed"])
+@given(st.sampled_from(sorted(SHAPES)), st.integers(0, 17), st.integers(-30_000, 30_000), st.integers(0, 99))
+def test_any_signal_matches(core, target, shape, bits, offset, seed):
+    random, model = np.random.default_rng(seed), trained()
+    counts = np.column_stack([SHAPES[shape](random, 2 * model.window) for _ in range(3)]) * 2**bits + offset
+    run = recording(np.clip(np.rint(counts), -32768, 32767) / 2048)
+    assert errors(core(target).score(model, run), model.score(run)).max() < 0.01
+
+
+@cache
+def whole_fan(folder):
+    return [judder.read(path, rate=200) for path in sorted(folder.iterdir())]
+
+
+@pytest.mark.parametrize("target", ["native", "esp32"])
+@pytest.mark.parametrize("detector", DETECTORS[:2])
+def test_every_ceiling_fan_file_matches_to_a_thousandth(core, data, target, detector):
+    folder = data / "vibration" / "ceiling-fan"
+    model = judder.train(folder / "fan_0_low_0_weight", rate=200, features="mad", window=128, detector=detector)
+    windows = 0
+    for run in whole_fan(folder):
+        board, laptop = core(target).score(model, run), model.score(run)
+        np.testing.assert_allclose(board["score"], laptop.score, rtol=0.001, atol=2e-5)
+        assert board["anomalous"].tolist() == laptop.anomalous.tolist()
+        assert board["alert"].tolist() == laptop.alert.tolist()
+        windows += len(board)
+    assert windows == 4674
