@@ -198,7 +198,7 @@ def test_gravity_gives_the_units(tmp_path, units, size):
     assert recording.units == units
 
 
-@pytest.mark.parametrize("suffix", [" (m/s^2)", " [m/s²]", "_mps2", "_m_s2", " in m/s/s", "_ms2"])
+@pytest.mark.parametrize("suffix", [" (m/s^2)", " [m/s²]", "\uff08m s⁻²\uff09", "_mps2", "_m_s2", " in m/s/s", "_ms2"])
 def test_the_header_gives_the_units(tmp_path, suffix):
     shaking = SAMPLES - SAMPLES.mean(axis=0)
     file = write(tmp_path / "a.csv", ",".join(f"a{axis}{suffix}" for axis in "xyz"), as_lines(shaking * G))

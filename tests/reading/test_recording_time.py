@@ -185,7 +185,7 @@ def test_rates_that_disagree(file, tmp_path):
         (lambda: read(faster, rate=200), "230 Hz, but --rate says 200"),
         (lambda: read(faster, model=MODEL), "230 Hz, but the model was trained at 200"),
         (lambda: read(faster, rate=230, model=MODEL), "230 Hz, but the model was trained at 200"),
-        (lambda: read_all([file, faster]), "230 Hz, but .*a.csv at 208"),
+        (lambda: read_all([read(file), faster]), "230 Hz, but .*a.csv at 208"),
         (lambda: read(tmp_path), "b.csv: runs at 230 Hz, but the samples before run at 208"),
     ]:
         with pytest.raises(JudderError, match=message):

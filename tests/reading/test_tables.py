@@ -103,6 +103,8 @@ def test_any_mix_of_habits(tmp_path_factory, separator, number, date, quoting, e
         ("^a.*$,*\nx,1\n,2", {"^a.*$ ": ["x", None], "* ": [1, 2]}),
         ("id,v\n1.2.3,1\n1.2.4,2", {"id": ["1.2.3", "1.2.4"], "v": [1, 2]}),
         ("note,v\na=1 b=2,1\na=2 b=3,2", {"note": ["a=1 b=2", "a=2 b=3"], "v": [1, 2]}),
+        ("time\n45321.4270833333", {"time": [datetime(2024, 1, 30, 10, 15)]}),
+        ("time\n45321.5\n45321.75", {"time": [45321.5, 45321.75]}),
         ("date,v\n45321.5,1", {"date": [datetime(2024, 1, 30, 12)], "v": [1]}),
         (
             "t,v\n23:59:59,1\n00:00:01,2",
@@ -155,6 +157,7 @@ def test_workbook(tmp_path):
     tiny = (np.arange(30) * 1.234567e-12).tolist()
     with xlsxwriter.Workbook(file := tmp_path / "a.XLSX", {"default_date_format": "dd/mm/yy hh:mm"}) as workbook:
         workbook.add_worksheet("Empty")
+        workbook.add_worksheet("Cover").write("A1", "Exported today")
         sheet = workbook.add_worksheet("Log")
         rows = [(*row, value) for row, value in zip(ROWS, tiny, strict=True)]
         for index, row in enumerate([["Plant log"], [], [*NAMES, "tiny"], *rows]):
@@ -162,7 +165,7 @@ def test_workbook(tmp_path):
     typed, notes = both(file)
     assert typed.drop("tiny").rows() == ROWS
     assert typed["tiny"].to_list() == pytest.approx(tiny, abs=1e-25)
-    assert "sheet 'Log'" in notes
+    assert "sheet, 'Log'" in notes
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def choose_columns(
         f"{name} ({unit.strip('()[]')})" if unit.strip("-") else name
         for name, unit in zip(head.names or [""] * head.dialect.width, head.units, strict=True)
     ]
-    names = [name if len(name) < 200 else "?" for name in names]  # keeps the patterns quick
+    names = [normalize("NFKC", name[:200]) for name in names]  # the cut keeps the patterns quick
     asked = _parse_option(option, head, file) if option else {}
     time = asked.pop("time") if "time" in asked else _find_time(head, names, set(asked.values()), tally)
     families = _families(names, time)

@@ -18,20 +18,19 @@ MAX_CELLS = 100_000_000
 
 
 def workbook_as_csv(data: bytes, file: str, tally: Tally) -> bytes:
-    """The first sheet that holds anything."""
+    """The largest sheet: the others tend to be covers and summaries."""
     import fastexcel
 
     try:
         _check_size(zipfile.ZipFile(io.BytesIO(data)), file)
         workbook = fastexcel.read_excel(data)
-        for name in workbook.sheet_names:
-            text = workbook.load_sheet(name, header_row=None, dtypes="string").to_polars()
-            if text.height:
-                break
-        else:
+        sheets = (workbook.load_sheet(name, header_row=None, dtypes="string") for name in workbook.sheet_names)
+        sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width, default=None)
+        if sheet is None or not sheet.height:
             return b""
+        name, text = sheet.name, sheet.to_polars()
         if len(workbook.sheet_names) > 1:
-            tally.add(f"read only the sheet {quote(name)}")
+            tally.add(f"read only the largest sheet, {quote(name)}")
         # As text, numbers come rounded to nine decimals. Where that may have lost digits, take the number itself.
         if any(text.select(pl.all().str.contains(r"^-?(0|\d+\.\d{5,}|0\.0\d+)$").any()).row(0)):
             numbers = workbook.load_sheet(name, header_row=None, dtypes="float").to_polars()

@@ -72,17 +72,18 @@ def stream(
 
 
 def read_all(
-    paths: Iterable[str | Path],
+    paths: Iterable[str | Path | Recording],
     *,
     rate: float | None = None,
     units: str | None = None,
     columns: ColumnNames = None,
     model: Layout | None = None,
 ) -> list[Recording]:
-    """Read each path, and refuse recordings whose rates or axes disagree."""
+    """Read each path that is not a recording already, and refuse recordings whose rates or axes disagree."""
     recordings: list[Recording] = []
     for path in paths:
-        recordings.append(last := read(path, rate=rate, units=units, columns=columns, model=model))
+        last = path if isinstance(path, Recording) else read(path, rate=rate, units=units, columns=columns, model=model)
+        recordings.append(last)
         first = recordings[0]
         if last.axes != first.axes:
             raise _mixed_axes(last.path, last.axes, first.path, first.axes)

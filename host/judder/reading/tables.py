@@ -174,11 +174,22 @@ def _typed(cells: pl.Series, decimal_comma: bool, tally: Tally) -> pl.Series:
     if column.dtype == pl.Float64 and not column.is_finite().all():
         tally.add("took {n} infinite value{s} as missing", int(column.is_infinite().sum()), quote(column.name))
         column = column.set(~column.is_finite().fill_null(True), None)
-    # A spreadsheet saves dates that lost their format as days since 1900.
-    if column.dtype.is_numeric() and re.search(r"(?i)\bdate", column.name) and column.is_between(3e4, 7e4).all():
+    if column.dtype.is_numeric() and _holds_serial_dates(column):
         milliseconds = ((column - _SPREADSHEET_EPOCH) * (DAY * 1000.0)).round().cast(pl.Int64)
         return (milliseconds * 1000).cast(pl.Datetime("us"))
     return column
+
+
+def _holds_serial_dates(column: pl.Series) -> bool:
+    """A spreadsheet saves dates that lost their format as days since 1900."""
+    name = column.name.lower()
+    if not re.search(r"\bdate|time", name) or not column.count() or not column.is_between(3e4, 7e4).all():
+        return False
+    # A time could as well be in seconds, unless its endless fractions are whole seconds of a day.
+    days = column.drop_nulls().cast(pl.Float64).to_numpy()
+    seconds = days * DAY
+    is_day_fraction = abs(seconds - seconds.round()).max() < 0.01 and abs(days - days.round(4)).max() > 1e-6
+    return bool(re.search(r"\bdate", name) or is_day_fraction)
 
 
 def _from_text(cells: pl.Series, decimal_comma: bool, tally: Tally) -> pl.Series:

@@ -12,7 +12,7 @@ from judder.reading.notes import Tally, quote
 ONE_G = {"g": 1.0, "mg": 1000.0, "m/s2": 9.80665, "mm/s2": 9806.65}
 MAX_STEADY_G = 4  # no sensor fixed to a machine reads more than this on average
 
-_PER_SECOND_SQUARED = r"(?:[/_ ]?s(?:ec)?(?:\^?-?[2²\ufffd]|\*\*2|/s|s|⁻²)|ps2)"
+_PER_SECOND_SQUARED = r"(?:[/_ ]?s(?:ec)?(?:\^?-?[2²\ufffd]|\*\*2|/s|s|⁻²|\u22122)|ps2)"
 _SPELLINGS = {"mm/s2": f"mm{_PER_SECOND_SQUARED}", "m/s2": f"m{_PER_SECOND_SQUARED}", "mg": "mg|milli-?g", "g": "g"}
 
 
