@@ -30,12 +30,18 @@ static int source_read(void *context, int16_t (*samples)[3], int room) {
 
 _Static_assert(WORLD_STORAGE_SIZE >= JUDDER_STORAGE_SIZE && WORLD_SECTOR == JUDDER_SECTOR, "the flash suits the core");
 
+static judder_source source;
+
+static void on_window(void *context, const judder_window *window) {
+  source.g_per_count = (float)world_source_scale(window->index + 1);
+}
+
 static void run_until_reset(void) {
-  const judder_source source = {.name = "generic",
-                                .rate = (float)world_replay_rate(),
-                                .g_per_count = (float)world_source_scale(),
-                                .replayed = world_in_lockstep(),
-                                .read = source_read};
+  source = (judder_source){.name = "generic",
+                           .rate = (float)world_replay_rate(),
+                           .g_per_count = (float)world_source_scale(0),
+                           .replayed = world_in_lockstep(),
+                           .read = source_read};
   judder_port port = {
       .board_id = world_board_id(),
       .micros = micros,
@@ -53,6 +59,7 @@ static void run_until_reset(void) {
       .built_in_size = (size_t)world_built_in_size(),
       .build_id = world_build_id(),
       .record_rate = source.rate,
+      .on_window = on_window,
   };
 #ifdef COMPILED_IN
   if (!port.built_in) {

@@ -3,12 +3,14 @@
 
 #include "judder_loop.h"
 
+#define GLANCE 31250 /* microseconds between looks at what changes slowly: half of the LED's step */
+
 void judder_start(judder_board *board, const judder_port *port) {
   memset(board, 0, sizeof *board);
   board->port = board->sampler.device.port = port;
   board->sampler.channel = &board->channel;
-  board->clock = port->micros(port->context);
-  board->status_due = 5;
+  board->clock = board->glanced = port->micros(port->context);
+  board->status_due = JUDDER_STATUS_SECONDS;
   judder_report_boot(board);
   judder_store_open(&board->store, port, &board->channel.stalls);
   judder_load_model(board);
@@ -17,7 +19,7 @@ void judder_start(judder_board *board, const judder_port *port) {
 
 uint32_t judder_sample(judder_board *board) { return judder_sampler_run(&board->sampler); }
 
-static bool order_obeyed(const judder_board *board) { return board->note.is.serial == board->order.is.serial; }
+JUDDER_HOT bool order_obeyed(const judder_board *board) { return board->note.is.serial == board->order.is.serial; }
 
 static void read_note(judder_board *board, const int16_t *entry) {
   judder_note before = board->note;
@@ -63,13 +65,17 @@ bool judder_poll(judder_board *board) {
   judder_time_add(&board->uptime, now - board->clock);
   board->clock = now;
 
+  uint32_t windows = board->monitor.windows;
   bool more = read_ring(board);
-  uint32_t trim = judder_load(&board->channel.trim);
-  if (trim != board->trim) {
-    board->trim = trim;
-    judder_check_fit(board);
-  }
   more |= judder_console_poll(board);
-  judder_report_state(board);
+  if (more || windows != board->monitor.windows || now - board->glanced >= GLANCE) {
+    board->glanced = now;
+    uint32_t trim = judder_load(&board->channel.trim);
+    if (trim != board->trim) {
+      board->trim = trim;
+      judder_check_fit(board);
+    }
+    judder_report_state(board);
+  }
   return more;
 }

@@ -17,9 +17,9 @@ int judder_bus_read_samples(const judder_device *device, uint8_t reg, int shift,
   for (int i = 0; i < count; i++) {
     uint8_t bytes[6];
     if (judder_bus_read(device, reg, bytes, sizeof bytes)) return JUDDER_BUS_FAILED;
-    for (int axis = 0; axis < 3; axis++) {
-      samples[i][axis] = (int16_t)((int16_t)(bytes[2 * axis] | bytes[2 * axis + 1] << 8) >> shift);
-    }
+    samples[i][0] = (int16_t)((int16_t)(bytes[0] | bytes[1] << 8) >> shift);
+    samples[i][1] = (int16_t)((int16_t)(bytes[2] | bytes[3] << 8) >> shift);
+    samples[i][2] = (int16_t)((int16_t)(bytes[4] | bytes[5] << 8) >> shift);
   }
   return count;
 }

@@ -52,7 +52,9 @@ typedef struct {
   int16_t ring[JUDDER_RING][3];
 } judder_channel;
 
-static inline uint32_t judder_load(const uint32_t *word) { return __atomic_load_n(word, __ATOMIC_ACQUIRE); }
-static inline void judder_publish(uint32_t *word, uint32_t value) { __atomic_store_n(word, value, __ATOMIC_RELEASE); }
+#define JUDDER_HOT static inline __attribute__((always_inline)) /* runs for every sample, so inlined even at -Os */
+
+JUDDER_HOT uint32_t judder_load(const uint32_t *word) { return __atomic_load_n(word, __ATOMIC_ACQUIRE); }
+JUDDER_HOT void judder_publish(uint32_t *word, uint32_t value) { __atomic_store_n(word, value, __ATOMIC_RELEASE); }
 
 #endif

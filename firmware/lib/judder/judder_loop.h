@@ -4,12 +4,13 @@
 
 #include "judder.h"
 
-static inline void judder_time_add(judder_time *time, uint32_t micros) {
-  time->seconds += micros / 1000000;
-  time->micros += micros % 1000000;
+#define JUDDER_STATUS_SECONDS 5
+
+JUDDER_HOT void judder_time_add(judder_time *time, uint32_t micros) {
+  time->micros += micros;
   if (time->micros >= 1000000) {
-    time->seconds++;
-    time->micros -= 1000000;
+    time->seconds += time->micros / 1000000;
+    time->micros %= 1000000;
   }
 }
 

@@ -31,12 +31,15 @@ static void time_first_sample(judder_board *board) {
 static void score(judder_board *board) {
   judder_monitor *monitor = &board->monitor;
   const judder_port *port = board->port;
-  if (monitor->g_per_count != board->setting.g_per_count) {
-    monitor->g_per_count = board->setting.g_per_count;
-    judder_detector_start(&monitor->detector, &board->model, monitor->g_per_count);
+  float g_per_count = port->source ? port->source->g_per_count : board->setting.g_per_count;
+  if (monitor->g_per_count == 0) {
+    judder_detector_start(&monitor->detector, &board->model, g_per_count);
     monitor->detector.network = port->network;
     monitor->detector.network_context = port->context;
+  } else if (monitor->g_per_count != g_per_count) {
+    judder_scale_for(&monitor->detector.scale, &board->model, g_per_count);
   }
+  monitor->g_per_count = g_per_count;
   char cause[JUDDER_CAUSE_MAX];
   judder_window window = {
       .index = monitor->windows++,

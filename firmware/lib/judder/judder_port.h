@@ -22,7 +22,7 @@ extern "C" {
 typedef struct {
   const char *name;  /* one word, for status lines */
   float rate;        /* Hz */
-  float g_per_count; /* full scale is 32767 counts */
+  float g_per_count; /* full scale is 32767 counts; a replay may change it between windows, from on_window */
   bool replayed;     /* from a recording, so never taken for frozen, too narrow or too coarse */
   /* Copies up to `room` new samples, oldest first, as x y z. Returns how many, which may be 0; JUDDER_OVERFLOWED if
    * some were lost; or another negative number if the sensor failed. judder_sample calls it every few milliseconds. */

@@ -1,8 +1,6 @@
 /* Says how the board is: in lines, on the buzzer and LED, and to an observer. */
 #include "judder_loop.h"
 
-#define STATUS_SECONDS 5
-
 static const struct {
   const char *word;
   uint16_t blink; /* the LED in each sixteenth of a second, lowest bit first */
@@ -124,7 +122,7 @@ void judder_report_state(judder_board *board) {
   judder_state state = state_of(board);
   if (state != board->state || board->uptime.seconds >= board->status_due) {
     board->state = state;
-    board->status_due = board->uptime.seconds + STATUS_SECONDS;
+    board->status_due = board->uptime.seconds + JUDDER_STATUS_SECONDS;
     judder_report_status(board);
   }
   indicate(board);

@@ -8,13 +8,14 @@ enum { /* microseconds */
        RETRY = 500000,
        WAKING = 20000,
        SETTLING = 50000,
-       SILENCE = 500000,       /* with no sample, before the sensor counts as frozen */
-       OVERFLOW_HOLD = 500000, /* so that repeated overflows read as one fault */
+       SILENCE = 10000,         /* beyond three samples' time, before the sensor counts as frozen */
+       SOURCE_SILENCE = 500000, /* a sketch may hand its samples over in bursts */
+       OVERFLOW_HOLD = 500000,  /* so that repeated overflows read as one fault */
        RATE_SPAN = 1000000,
 };
 enum { RATE_SAMPLES = 150 }; /* a count is off by one at most, so this many give the rate to 0.7% */
 
-static uint32_t clock_now(const judder_sampler *sampler) {
+JUDDER_HOT uint32_t clock_now(const judder_sampler *sampler) {
   return sampler->device.port->micros(sampler->device.port->context);
 }
 
@@ -25,14 +26,18 @@ static void next_step(judder_sampler *sampler, uint8_t step, uint32_t wait) {
   sampler->due = clock_now(sampler) + wait;
 }
 
-static uint32_t ring_room(const judder_channel *channel) {
+JUDDER_HOT uint32_t ring_room(const judder_channel *channel) {
   return JUDDER_RING - (channel->given - judder_load(&channel->taken));
+}
+
+JUDDER_HOT bool has_news(const judder_sampler *sampler) {
+  return sampler->note.word != sampler->told.word || sampler->lost;
 }
 
 /* Tells the loop of any change or loss. Returns false while the ring is too full for that. */
 static bool tell(judder_sampler *sampler) {
   judder_channel *channel = sampler->channel;
-  while (sampler->note.word != sampler->told.word || sampler->lost) {
+  while (has_news(sampler)) {
     if (!ring_room(channel)) return false;
     int16_t *entry = channel->ring[channel->given % JUDDER_RING];
     entry[0] = JUDDER_NOTE;
@@ -142,6 +147,8 @@ static void begin(judder_sampler *sampler) {
   sampler->repeats = 0;
 }
 
+JUDDER_HOT bool clips(int count, int full_scale) { return count >= full_scale || count <= -full_scale; }
+
 /* Checks fresh samples and passes them on. */
 static void deliver(judder_sampler *sampler, int16_t (*samples)[3], int count, uint32_t now) {
   judder_channel *channel = sampler->channel;
@@ -149,19 +156,15 @@ static void deliver(judder_sampler *sampler, int16_t (*samples)[3], int count, u
   uint32_t frozen_after = source && source->replayed ? UINT32_MAX : judder_load(&channel->frozen_after);
   int full_scale = sampler->full_scale;
   for (int i = 0; i < count; i++) {
-    int16_t *sample = samples[i];
-    bool repeat = sample[0] == sampler->last[0] && sample[1] == sampler->last[1] && sample[2] == sampler->last[2];
+    int x = samples[i][0], y = samples[i][1], z = samples[i][2];
+    bool repeat = x == sampler->last[0] && y == sampler->last[1] && z == sampler->last[2];
     sampler->repeats = repeat ? sampler->repeats + 1 : 0;
     if (sampler->repeats + 1 >= frozen_after) {
       sampler->lost += sampler->owing;
       fail(sampler, JUDDER_HEALTH_FROZEN);
       return;
     }
-    bool clipped = false;
-    for (int axis = 0; axis < 3; axis++) {
-      sampler->last[axis] = sample[axis];
-      clipped |= sample[axis] >= full_scale || sample[axis] <= -full_scale;
-    }
+    sampler->last[0] = (int16_t)x, sampler->last[1] = (int16_t)y, sampler->last[2] = (int16_t)z;
     judder_health health = (judder_health)sampler->note.is.health;
     if (health != JUDDER_HEALTH_OK) {
       /* A frozen sensor has to move, and one off its rate to be measured again, before it is believed. */
@@ -174,17 +177,18 @@ static void deliver(judder_sampler *sampler, int16_t (*samples)[3], int count, u
       }
     }
     sampler->owing = true;
-    if (!tell(sampler) || !ring_room(channel)) {
+    if ((has_news(sampler) && !tell(sampler)) || !ring_room(channel)) {
       sampler->lost++;
       overflowed(sampler, now);
       continue;
     }
     int16_t *entry = channel->ring[channel->given % JUDDER_RING];
-    entry[0] = sample[0] == JUDDER_NOTE ? -INT16_MAX : sample[0];
-    entry[1] = sample[1];
-    entry[2] = sample[2];
+    entry[0] = (int16_t)(x == JUDDER_NOTE ? -INT16_MAX : x);
+    entry[1] = (int16_t)y;
+    entry[2] = (int16_t)z;
     judder_publish(&channel->given, channel->given + 1);
-    if (clipped) judder_publish(&channel->clipped, channel->clipped + 1);
+    if (clips(x, full_scale) || clips(y, full_scale) || clips(z, full_scale))
+      judder_publish(&channel->clipped, channel->clipped + 1);
   }
 }
 
@@ -211,19 +215,20 @@ static void measure(judder_sampler *sampler, uint32_t samples, uint32_t micros) 
   judder_publish(&sampler->channel->trim, (uint32_t)(trim_of(sampler, *overall) * JUDDER_TRIM_ONE));
 }
 
-static void tick(judder_sampler *sampler, uint32_t ticks) {
-  uint64_t fraction = sampler->due_fraction + (uint64_t)ticks * sampler->period_fraction;
-  sampler->due += ticks * sampler->period + (uint32_t)(fraction >> 16);
+JUDDER_HOT void tick(judder_sampler *sampler) {
+  uint32_t fraction = (uint32_t)sampler->due_fraction + sampler->period_fraction;
+  sampler->due += sampler->period + (fraction >> 16);
   sampler->due_fraction = (uint16_t)fraction;
 }
 
 static void read_on_timer(judder_sampler *sampler, uint32_t now) {
-  uint32_t missed = (now - sampler->due) / sampler->period;
-  if (missed) {
+  if (now - sampler->due >= sampler->period) {
+    uint32_t missed = (now - sampler->due) / sampler->period;
     sampler->lost += missed;
+    sampler->due += missed * sampler->period;
     overflowed(sampler, now);
   }
-  tick(sampler, missed + 1);
+  tick(sampler);
   int16_t sample[1][3];
   if (sampler->driver->read(&sampler->device, sample) < 0) {
     sampler->lost += sampler->owing;
@@ -260,7 +265,7 @@ static void read_fifo(judder_sampler *sampler, uint32_t now) {
     uint32_t elapsed = asked - sampler->covered;
     sampler->covered = asked;
     if (total) sampler->last_arrival = asked;
-    if (asked - sampler->last_arrival > SILENCE + 2 * sampler->period) {
+    if (asked - sampler->last_arrival > (sampler->driver ? SILENCE : SOURCE_SILENCE) + 3 * sampler->period) {
       sampler->covered = sampler->last_arrival;
       fail(sampler, JUDDER_HEALTH_FROZEN);
     } else {
@@ -278,14 +283,18 @@ uint32_t judder_sampler_run(judder_sampler *sampler) {
   } else if ((int32_t)(now - sampler->due) >= 0) {
     if (sampler->step == READ) {
       uint32_t stalls = judder_load(&sampler->channel->stalls);
-      (on_timer(sampler) ? read_on_timer : read_fifo)(sampler, now);
+      if (on_timer(sampler)) {
+        read_on_timer(sampler, now);
+      } else {
+        read_fifo(sampler, now);
+      }
       sampler->stalls_seen = stalls;
     } else {
       static void (*const STEPS[])(judder_sampler *) = {search, wake, configure, begin};
       if (sampler->step == SEARCH) count_lost_until(sampler, now);
       STEPS[sampler->step](sampler);
     }
-    tell(sampler);
+    if (has_news(sampler)) tell(sampler);
   }
   int32_t wait = (int32_t)(sampler->due - clock_now(sampler));
   return wait < 1 ? 1 : wait > LONGEST_WAIT ? LONGEST_WAIT : (uint32_t)wait;

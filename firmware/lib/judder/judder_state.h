@@ -25,7 +25,7 @@ typedef enum {
 
 typedef struct {
   judder_detector detector;
-  float g_per_count; /* that the detector was started with; 0 if it was not */
+  float g_per_count; /* that the detector is set for; 0 until it is started */
   bool alert;
   bool timed; /* `start` is set */
   judder_time start;
@@ -50,8 +50,9 @@ typedef struct judder_board {
   judder_sampler sampler; /* the loop touches nothing in here */
 
   judder_time uptime;
-  uint32_t clock; /* the port's, when `uptime` was last moved on */
-  uint32_t status_due;
+  uint32_t clock;      /* the port's, when `uptime` was last moved on */
+  uint32_t glanced;    /* the port's clock, when the state was last looked at */
+  uint32_t status_due; /* seconds of uptime */
   judder_state state;
   uint8_t indicated;
 

@@ -6,7 +6,7 @@
 
 #define BLOCK 4096 /* samples */
 
-static FILE *file;
+static FILE *file, *gains;
 static double rate = 400;
 static uint64_t length, stride = 1, position;
 static bool aligning;
@@ -24,6 +24,8 @@ bool replay_open(const char *path, double new_rate, uint64_t new_stride) {
   }
   if (file) fclose(file);
   file = opened;
+  if (gains) fclose(gains);
+  gains = NULL;
   length = (uint64_t)size / sizeof *block;
   rate = new_rate;
   stride = new_stride;
@@ -31,6 +33,17 @@ bool replay_open(const char *path, double new_rate, uint64_t new_stride) {
   block_first = UINT64_MAX;
   aligning = true;
   return true;
+}
+
+bool replay_open_gains(const char *path) {
+  if (gains) fclose(gains);
+  return (gains = fopen(path, "rb")) != NULL;
+}
+
+double replay_gain(uint32_t window) {
+  float gain;
+  return gains && !fseek(gains, (long)(window * sizeof gain), SEEK_SET) && fread(&gain, sizeof gain, 1, gains) ? gain
+                                                                                                               : 1;
 }
 
 double world_replay_rate(void) { return rate; }

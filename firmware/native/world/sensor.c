@@ -164,7 +164,7 @@ void sensor_transfer(const uint8_t *out, int out_size, uint8_t *in, int in_size)
   if (data_read && mode.queueing && attached->pops == POPS_AFTER_ANY_READ) pop(6);
 }
 
-double world_source_scale(void) { return source_scale; }
+double world_source_scale(uint32_t window) { return source_scale * replay_gain(window); }
 
 int world_source_read(int16_t *samples, int room) {
   if (source_scale == 0 || world.fault[FAULT_UNPLUGGED] || world.fault[FAULT_REFUSING]) return -1;

@@ -31,9 +31,10 @@ int world_bus_transfer(int address, const uint8_t *out, int out_size, uint8_t *i
 int world_bus_pins(int scl, int sda); /* takes the pins from the controller, and returns the level of SDA */
 void world_bus_open(void);            /* gives them back */
 
-double world_replay_rate(void);  /* Hz */
-int world_in_lockstep(void);     /* 1 if the replay is played once, a sample for each that is read */
-double world_source_scale(void); /* g in a count of the generic source; 0 if the sensor is on the bus */
+double world_replay_rate(void); /* Hz */
+int world_in_lockstep(void);    /* 1 if the replay is played once, a sample for each that is read */
+/* The g in a count of the generic source, in that window since the reset; 0 if the sensor is on the bus. */
+double world_source_scale(uint32_t window);
 int world_source_read(int16_t *samples, int room); /* returns how many x y z, -1 or WORLD_OVERFLOWED */
 
 int world_serial_read(void); /* a byte, or -1 */

@@ -1,13 +1,19 @@
 """Recordings as the file that the emulated world replays: x, y and z in g, as 32-bit floats."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
+from judder.features import SPIKE_LIMIT
+from judder.mad import median_and_mad
 from judder.virtual.sensors import COUNTS
-from judder_export.arrays import Floats
+from judder.windows import BATCH_SAMPLES
+from judder_export.arrays import Floats, ModelArrays
 
+FULL_SCALE = 32000  # counts
 PRINTED = 1.1e-6  # g: a count that was written with six decimals is still that count
 
 
@@ -41,3 +47,26 @@ def _divides(count: float, samples: Floats) -> bool:
     counts = samples / count
     counts -= np.rint(counts)
     return bool(np.abs(counts).max() * count <= PRINTED)
+
+
+def to_counts(replay: Replay, model: ModelArrays) -> NDArray[np.float32]:
+    """Rewrite a replay of whole windows as counts for the generic source, and give each window's g a count.
+
+    One scale would round a quiet stretch away beside a loud one, or beside gravity. So each window loses its median,
+    which no feature sees, and fills the 16 bits, apart from spikes so tall that their height no longer matters.
+    """
+    margin = model.spectrum.spike_margin if model.spectrum else 0.0
+    size, gains = max(1, BATCH_SAMPLES // model.window) * model.window * 3, []
+    with replay.path.open("r+b") as file:
+        while len(flat := np.fromfile(file, np.float32, size)):
+            windows = flat.reshape(-1, model.window, 3).transpose(0, 2, 1).astype(np.float64, order="C")
+            median, mad = median_and_mad(windows)
+            windows -= median[..., None]
+            reach = np.minimum(np.abs(windows).max(axis=(1, 2)), 2 * (SPIKE_LIMIT * mad.max(axis=1) + margin))
+            gain = np.maximum(reach / FULL_SCALE, 1e-12)
+            if half_step := model.resolution / 2:  # a median may fall between two steps; keep those whole too
+                gain = np.where(gain < half_step, half_step / np.maximum(half_step // gain, 1), gain)
+            file.seek(-flat.nbytes, os.SEEK_CUR)
+            (windows / gain[:, None, None]).transpose(0, 2, 1).astype(np.float32, order="C").tofile(file)
+            gains.append(gain.astype(np.float32))
+    return np.concatenate(gains)

@@ -37,12 +37,12 @@ def serve(
     sensor = checked(sensor)
     if not 0 < speed < math.inf:
         raise JudderError(f"--speed {speed:g}: must be above 0")
-    recordings = read_all(paths, rate=rate, units=units, columns=columns, model=model and model.layout)
+    recordings = read_all(paths, rate=rate, units=units, columns=columns, model=model.layout if model else None)
     if notes is not None:
         notes += [note for recording in recordings for note in recording.notes]
     rate = recordings[0].rate
     with VirtualBoard(command) as board:
-        board.build_in(model and model.image())
+        board.build_in(model.image() if model else None)
         replay, stride = _write(board.folder / "replay", recordings, model)
         del recordings
         if sensor == GENERIC or not fit_real_sensor(board, replay, rate, sensor):

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from judder.board import protocol
 from judder.errors import JudderError
 from judder.layouts import require_layout
@@ -13,11 +11,9 @@ from judder.reading import Recording, stream
 from judder.verdicts import Verdict
 from judder.virtual.board import VirtualBoard
 from judder.virtual.fitting import fit_real_sensor
-from judder.virtual.replays import Replay
+from judder.virtual.replays import Replay, to_counts
 from judder.virtual.sensors import GENERIC, checked
-from judder.windows import BATCH_SAMPLES, Windows, cut
-
-FULL_SCALE = 32000  # counts
+from judder.windows import Windows, cut
 
 
 def simulate(
@@ -63,9 +59,12 @@ def _play(
             f"{path}: too little data, with no stretch as long as the model's window of {model.window} samples;"
             " record for longer"
         )
-    if sensor == GENERIC or not fit_real_sensor(board, replay, model.layout.rate, sensor):
-        board.control(f"sensor {GENERIC} {_centre(replay, model)!r}")
+    real = sensor != GENERIC and fit_real_sensor(board, replay, model.layout.rate, sensor)
     board.control(f"replay {model.layout.rate!r} 0 {replay.path.name}")
+    if not real:
+        to_counts(replay, model.arrays).tofile(board.folder / "gains")
+        board.control("gains gains")
+        board.control(f"sensor {GENERIC} 1")
     board.control("reset")
 
     scored, trouble = 0, "the board gave too few verdicts"
@@ -82,17 +81,3 @@ def _play(
     if scored < len(labels):
         source, time = labels[scored]
         raise JudderError(f"{source}: at {time:.2f} s the virtual board says: {trouble}; try --sensor {GENERIC}")
-
-
-def _centre(replay: Replay, model: Model) -> float:
-    """Take gravity, which no feature sees, out of each window, and give the g a count that then fills 16 bits."""
-    windows = np.memmap(replay.path, np.float32, "r+").reshape(-1, model.window, 3)
-    reach, step = 0.0, max(1, BATCH_SAMPLES // model.window)
-    for first in range(0, len(windows), step):
-        batch = np.ascontiguousarray(windows[first : first + step].transpose(0, 2, 1))
-        batch -= np.sort(batch, axis=2)[:, :, model.window // 2, None]
-        windows[first : first + step] = batch.transpose(0, 2, 1)
-        reach = max(reach, float(np.abs(batch).max()))
-    count = reach / FULL_SCALE or 1e-6
-    resolution = model.arrays.resolution
-    return resolution / (resolution // count) if resolution >= count else count  # so that whole steps stay whole
