@@ -1,0 +1,73 @@
+/* For libFuzzer: any bytes typed at a whole board, which has an MSA301 and flash. Every line it prints must be sound.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "judder.h"
+
+static const uint8_t *input, *input_end;
+static uint32_t now, noise;
+static _Alignas(16) uint8_t flash[JUDDER_STORAGE_SIZE];
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static uint32_t micros(void *context) { return now; }
+
+static int transfer(void *context, uint8_t address, const uint8_t *out, size_t out_size, uint8_t *in, size_t in_size) {
+  for (size_t i = 0; i < in_size; i++) in[i] = out[0] == 0x01 ? 0x13 : (uint8_t)((noise = noise * 69069 + 1) >> 24);
+  return address == 0x26 ? 0 : -1;
+}
+
+static int read_byte(void *context) { return input < input_end ? *input++ : -1; }
+
+static int check_line(void *context, const char *line, size_t size) {
+  if (size < 9 || size > JUDDER_LINE_MAX) abort();
+  char ending[9];
+  snprintf(ending, sizeof ending, " *%04x\r\n", judder_crc32(0, line, size - 8) & 0xFFFF);
+  int quotes = 0;
+  for (size_t i = 0; i < size - 8; i++) {
+    if (line[i] < ' ' || line[i] > '~') abort();
+    quotes += line[i] == '"';
+  }
+  if (quotes % 2 || memcmp(line + size - 8, ending, 8)) abort();
+  return 0;
+}
+
+static int erase(void *context, uint32_t offset) {
+  if (offset % JUDDER_SECTOR) abort();
+  memset(flash + offset, 0xFF, JUDDER_SECTOR);
+  return 0;
+}
+
+static int program(void *context, uint32_t offset, const void *data, size_t size) {
+  for (size_t i = 0; i < size; i++) {
+    if (flash[offset + i] != 0xFF) abort();
+  }
+  memcpy(flash + offset, data, size);
+  return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  static const judder_port port = {.micros = micros,
+                                   .bus_transfer = transfer,
+                                   .serial_read = read_byte,
+                                   .serial_write = check_line,
+                                   .storage = flash,
+                                   .storage_erase = erase,
+                                   .storage_write = program};
+  static judder_board board;
+  memset(flash, 0, sizeof flash);
+  now = UINT32_MAX - 100000;
+  noise = 0;
+  input = input_end = data;
+  judder_start(&board, &port);
+  for (int turn = 0, spare = 300; spare; turn++) {
+    if (turn == 10) input_end = data + size; /* once the sensor is running */
+    now += judder_sample(&board);
+    judder_poll(&board);
+    spare -= turn >= 10 && input == input_end;
+  }
+  judder_start(&board, &port); /* with whatever is now in flash */
+  return 0;
+}

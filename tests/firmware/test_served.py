@@ -1,0 +1,81 @@
+"""`judder simulate --serve`, through a real pty and pyserial."""
+
+import os
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+import serial
+
+from judder import virtual
+from judder.model import Model
+from support.board import SENSORS, Served, fields, model_id, push_lines, read_until
+from support.cable import wait_until
+from support.machines import fan, save, trained
+
+FAULTS = {
+    "unplugged": "absent",
+    "frozen": "frozen",
+    "refusing": "unreadable",
+    "sda-low": "bus-stuck",
+    "overflow": "overflow",
+}
+
+
+@pytest.fixture(scope="module")
+def healthy(tmp_path_factory):
+    return save(tmp_path_factory.mktemp("served") / "healthy.csv", fan(4000, seed=1))
+
+
+@pytest.mark.parametrize("sensor", SENSORS)
+def test_each_fault_is_reported_on_the_port_and_passes(runtime, healthy, sensor):
+    model = Model(replace(trained().arrays, resolution=0.0))
+    with (
+        virtual.serve(model, [healthy], sensor=sensor, speed=200, command=runtime) as board,
+        serial.Serial(board.port, 115200, timeout=10) as port,
+    ):
+        for fault, health in [("at boot", "absent"), *FAULTS.items()]:
+            for line in ["fault unplugged", "reset"] if fault == "at boot" else [f"fault {fault}"]:
+                board.control(line)
+            read_until(port, "sensor", health=health)
+            during = read_until(port, "status") + read_until(port, "status") + read_until(port, "status")
+            assert not fields(during, "window")
+            assert during[-1].fields["state"] == "fault"
+            board.control(f"clear {fault.replace('at boot', 'unplugged')}")
+            read_until(port, "sensor", health="ok")
+            read_until(port, "window")
+
+
+def test_a_power_cut_at_every_write_of_a_push_on_the_port(runtime, healthy):
+    old, new = trained(), trained(features="mad").image()
+    with (
+        virtual.serve(old, [healthy], speed=100, command=runtime) as board,
+        serial.Serial(board.port, 115200, timeout=10) as port,
+    ):
+        lines = push_lines(new)
+        for writes in range(len(lines) + 1):  # each of these lines is one change to flash
+            board.control(f"cut-power {writes}")
+            for step, line in enumerate(lines[: writes + 1]):
+                port.write(line)
+                read_until(port, "boot" if step == writes else "ok")
+            model = read_until(port, "status", state="monitoring")[-1].fields["model"]
+            assert model == model_id(new if writes == len(lines) else old.image())
+
+
+def test_the_command_prints_a_port_obeys_control_lines_and_cleans_up(healthy):
+    with closing(Served("--replay", healthy, "--speed", 50)) as served:
+        for _ in range(2):  # the port outlives a reader
+            with serial.Serial(served.port, 115200, timeout=10) as port:
+                port.write(b"\nstatus\n")
+                read_until(port, "status", state="no-model")
+        with serial.Serial(served.port, 115200, timeout=10) as port:
+            served.control("fault frozen")
+            read_until(port, "sensor", health="frozen")
+    assert served.process.returncode == 0
+
+
+def test_the_board_ends_when_the_command_is_killed(healthy, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with closing(Served("--replay", healthy)) as served, serial.Serial(served.port) as port:
+        served.process.kill()
+        wait_until(lambda: not os.isatty(port.fileno()))
