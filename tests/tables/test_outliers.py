@@ -48,7 +48,7 @@ def test_clean_data_has_next_to_no_outliers(shape, width, order):
     assert outliers(order | {f"c{i}": CLEAN[shape](i) for i in range(width)}).outlier.mean() <= 0.002
 
 
-@pytest.mark.parametrize("length", [1, 30, 300, 1200])
+@pytest.mark.parametrize("length", [1, 3, 5, 30, 300, 1200])
 @pytest.mark.parametrize(("size", "cause"), [(10, "b high"), (-1000, "b low")])
 def test_an_event_is_one_whole_episode(length, size, cause):
     event = (T >= 2000) & (2000 + length > T)
@@ -157,6 +157,15 @@ def test_columns_that_are_no_readings_are_left_out():
 def test_a_date_and_a_time_of_day_are_read_together():
     table = {"day": [date(2024, 1, 1), date(2024, 1, 2)], "at": [time(23), time(1)], "t": [1, 2]}
     assert outliers(table).order.to_list() == [datetime(2024, 1, 1, 23), datetime(2024, 1, 2, 1)]
+
+
+def test_times_that_cannot_be_read_leave_the_rows_in_order():
+    [episode] = outliers({"time": [f"T+{i}" for i in T], "t": daily() + 4 * (T == 1080)}).episodes
+    assert episode.start == "T+1080"
+
+
+def test_letter_case_makes_no_new_category():
+    assert outliers({"state": ["OK", "ok", "Ok", "off"]}).score == pytest.approx([0, 0, 0, np.log(3)])
 
 
 def test_missing_cells_are_counted_and_hide_nothing():

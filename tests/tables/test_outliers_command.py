@@ -56,6 +56,16 @@ def test_episodes_as_data(log):
     }
 
 
+@pytest.mark.parametrize(("columns", "start"), [(slice(3), "2024-03-14 00:30:00"), (slice(1, 3), "00:30:00")])
+def test_times_of_day_across_midnight(write, columns, start):
+    lines = [
+        (f"2024-03-{13 + i // 120}", f"{(22 + i // 60) % 24:02}:{i % 60:02}:00", math.sin(i / 9) + 9 * (i == 150))
+        for i in range(240)
+    ]
+    [episode] = rows("outliers", write([line[columns] for line in [("Date", "Time", "v"), *lines]]), "--episodes")
+    assert episode["start"] == start
+
+
 def test_known_answer_and_threshold(write):
     found = rows("outliers", write([["kind"], *"ABAAB"]), "--threshold", 0.4)
     assert [float(row["score"]) for row in found] == pytest.approx([0, math.log(1.5), 0, 0, math.log(1.5)], abs=1e-6)

@@ -16,7 +16,7 @@ _WIDEST = 40  # a longer cell is printed whole, but does not widen its column
 
 
 def print_frame(frame: pl.DataFrame, format: Format) -> None:
-    frame = frame.with_columns(pl.col(pl.Datetime).dt.to_string("iso").str.replace(r"\.0+\b", ""))
+    frame = frame.with_columns(pl.col(pl.Datetime, pl.Time).dt.to_string("iso").str.replace(r"\.0+\b", ""))
     if format is Format.TABLE:
         frame = _aligned(frame)
     elif format is Format.CSV:

@@ -8,7 +8,7 @@ import polars as pl
 from judder.detectors.hbos_bins import Floats
 from judder.tables.events import Mask
 from judder.tables.results import Episode
-from judder.tables.series import Series
+from judder.tables.series import Series, as_shown
 
 _LULL = 5  # so many ordinary rows in a row do not end an episode
 
@@ -29,7 +29,13 @@ def find_episodes(
         keys += [key] * int(begins.sum())
     row = np.concatenate(rows)
     flagged = pl.DataFrame(
-        {"episode": np.concatenate(numbers), "row": row, "when": order[row], "score": score[row], "cause": cause[row]}
+        {
+            "episode": np.concatenate(numbers),
+            "row": row,
+            "when": as_shown(order)[row],
+            "score": score[row],
+            "cause": cause[row],
+        }
     )
     summary = (
         flagged.with_columns(weight=pl.col("score").sum().over("episode", "cause"))

@@ -104,7 +104,13 @@ class Past:
         """How far each reading's level lies outside the usual one, and how unusual its change is (signed)."""
         level = self.level.score(trace.level)
         away = level > _CLEARLY / 2
-        change = np.copysign(self.surprise.score(trace.surprise), trace.surprise)
+        change = self.surprise.score(trace.surprise)
+        # After a burst of a few readings, the ones before it are the better guide.
+        odd = np.flatnonzero(change)
+        change[odd] = np.minimum(
+            change[odd], self.surprise.score(trace.values[odd] - trace.median[np.maximum(odd - 6, 0)])
+        )
+        change = np.copysign(change, trace.surprise)
         restarts = trace.fresh | (np.abs(trace.steps) > self.jump)
         # A level counts only against the readings that share it, not those just beside an event.
         level *= np.where(trace.level > self.level.high, trace.values > self.level.high, trace.values < self.level.low)

@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from judder.errors import JudderError
+from judder.tables.series import as_shown
 
 ADDED_COLUMNS = ("score", "outlier", "cause")
 
@@ -62,8 +63,8 @@ class Outliers:
         return pl.DataFrame(
             ({"group": self.table[self.by].gather(first)} if self.by else {})
             | {
-                "start": self.order.gather(first),
-                "end": self.order.gather(last),
+                "start": as_shown(self.order).gather(first),
+                "end": as_shown(self.order).gather(last),
                 "outliers": pl.Series([e.outliers for e in episodes], dtype=pl.Int64),
                 "peak": pl.Series([e.peak for e in episodes], dtype=pl.Float64),
                 "cause": pl.Series([e.cause for e in episodes], dtype=pl.String),

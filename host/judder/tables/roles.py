@@ -9,6 +9,7 @@ import polars as pl
 
 from judder.errors import JudderError
 from judder.tables.results import ADDED_COLUMNS
+from judder.tables.series import is_time_of_day
 
 Names = str | Sequence[str | int]
 
@@ -147,15 +148,21 @@ def _order(table: pl.DataFrame, kinds: dict[str, str]) -> pl.Series | None:
     """The finest of the time columns, or else of the counters. A date and a time of day are read together."""
     times = [table[name] for name, kind in kinds.items() if kind == TIME and _is_ordinal(table[name])]
     counters = [table[name] for name, kind in kinds.items() if kind == COUNTER]
-    dates = [c for c in times if c.dtype in (pl.Date, pl.Datetime) and (c.cast(pl.Date).cast(c.dtype) == c).all()]
-    clocks = [column for column in times if column.dtype == pl.Time]
+    clocks = [column.dt.time() for column in times if is_time_of_day(column)]
+    dates = [column for column in times if _is_date(column) and not is_time_of_day(column)]
     if dates and clocks:
         combined = pl.select(pl.lit(dates[0]).dt.combine(pl.lit(clocks[0]))).to_series()
         return combined.alias(f"{dates[0].name} and {clocks[0].name}")
-    candidates = times or counters
+    candidates = [*(times or counters)]
     if len(candidates) > 1:
         return max(candidates, key=lambda column: (column.dtype.is_temporal(), column.n_unique()))
+    # Times in words of their own cannot be compared, but they do say that the rows are in order.
+    candidates += [table[name] for name, kind in kinds.items() if kind == TIME]
     return candidates[0] if candidates else None
+
+
+def _is_date(column: pl.Series) -> bool:
+    return column.dtype == pl.Date or (column.dtype == pl.Datetime and (column.dt.truncate("1d") == column).all())
 
 
 def _given_order(column: pl.Series, source: str) -> pl.Series:

@@ -28,6 +28,8 @@ def split_series(table: pl.DataFrame, by: str | None, order: pl.Series | None) -
         groups = {key: rows.to_numpy().astype(np.intp) for key, rows in zip(*listed.get_columns(), strict=True)}
     if order is None:
         return {key: Series(rows, None) for key, rows in groups.items()}
+    if not (order.dtype.is_numeric() or order.dtype.is_temporal()):
+        order = pl.Series(np.arange(table.height))
     times = order.to_physical().cast(pl.Float64).fill_nan(None).forward_fill().backward_fill().to_numpy()
     times = np.nan_to_num(times, posinf=0, neginf=0)
     return {key: _in_order(rows, times) for key, rows in groups.items()}
@@ -44,6 +46,15 @@ def _in_order(rows: Rows, times: NDArray[np.float64]) -> Series:
     steps = np.diff(times[rows])
     usual = np.median(steps[steps > 0]) if forward or back else 0
     return Series(rows, np.concatenate([[0], np.cumsum((steps < 0) | (steps > _PAUSE * usual))]))
+
+
+def is_time_of_day(column: pl.Series) -> bool:
+    """The reader puts times that have no date in January 1970."""
+    return column.dtype == pl.Time or (column.dtype == pl.Datetime and (column.dt.year() == 1970).all())
+
+
+def as_shown(order: pl.Series) -> pl.Series:
+    return order.dt.time() if is_time_of_day(order) else order
 
 
 def runs(mask: NDArray[np.bool_]) -> tuple[Rows, Rows]:

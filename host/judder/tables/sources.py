@@ -34,7 +34,9 @@ def load(table: Any, unnamed: str, notes: list[str]) -> Source:
 def for_scoring(column: pl.Series) -> pl.Series:
     if column.dtype.is_temporal():
         column = column.to_physical()
-    return column.cast(pl.Float64 if column.dtype.is_numeric() or column.dtype == pl.Boolean else pl.String)
+    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+        return column.cast(pl.Float64)
+    return column.cast(pl.String).str.normalize("NFKC").str.to_lowercase()  # "OK" and "ok" are one state
 
 
 def _as_polars(table: Any) -> pl.DataFrame:

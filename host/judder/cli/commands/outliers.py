@@ -55,7 +55,10 @@ def command(
     if episodes:
         frame, score = found.episodes_frame(), "peak"
     else:
-        frame, score = found.frame(as_written=format is not Format.JSON), "score"
+        frame, score = found.frame(as_written=True), "score"
+        if format is Format.JSON:
+            pairs = zip(found.frame(), frame, strict=True)
+            frame = pl.DataFrame([typed if typed.dtype.is_numeric() else written for typed, written in pairs])
     rounded = pl.col(score).round(2).cast(pl.Decimal(scale=2)) if format is Format.TABLE else pl.col(score).round(6)
     for note in found.notes:
         say(printable(note))
