@@ -46,6 +46,27 @@ def test_each_fault_is_reported_on_the_port_and_passes(runtime, healthy, sensor)
             read_until(port, "window")
 
 
+@pytest.mark.parametrize(
+    ("count", "rate", "sensor"),
+    [
+        (1 / 2048, 200, "MSA301"),
+        (0.000244141, 1000, "MSA301"),  # as `judder record` writes it
+        (1 / 256, 400, "ADXL345"),
+        (0.002, 100, "LIS3DH"),
+        (1 / 8192, 500, "MPU6050"),
+        (1 / 8192, 445, "generic"),
+        (0.0007, 200, "generic"),
+    ],
+)
+def test_a_real_sensor_is_chosen_when_it_loses_nothing(runtime, tmp_path, count, rate, sensor):
+    path = save(tmp_path / "fan.csv", ((fan(2000) * 1.37 / count).round() * count).round(6), rate)
+    with (
+        virtual.serve(None, [path], speed=100, command=runtime) as board,
+        serial.Serial(board.port, 115200, timeout=10) as port,
+    ):
+        assert read_until(port, "status", health="ok")[-1].fields["sensor"] == sensor
+
+
 def test_a_power_cut_at_every_write_of_a_push_on_the_port(runtime, healthy):
     old, new = trained(), trained(features="mad").image()
     with (

@@ -14,7 +14,8 @@ from judder.windows import BATCH_SAMPLES
 from judder_export.arrays import Floats, ModelArrays
 
 FULL_SCALE = 32000  # counts
-PRINTED = 1.1e-6  # g: a count that was written with six decimals is still that count
+# A count that was written with six decimals, from a scale with six digits, is still that count.
+PRINTED_G, PRINTED_SHARE = 1.1e-6, 3e-6
 
 
 class Replay:
@@ -46,7 +47,7 @@ class Replay:
 def _divides(count: float, samples: Floats) -> bool:
     counts = samples / count
     counts -= np.rint(counts)
-    return bool(np.abs(counts).max() * count <= PRINTED)
+    return bool(np.abs(counts).max() * count <= PRINTED_G + PRINTED_SHARE * np.abs(samples).max())
 
 
 def to_counts(replay: Replay, model: ModelArrays) -> NDArray[np.float32]:
