@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from judder.errors import JudderError
 from judder.files import write_atomically
@@ -11,7 +12,7 @@ from judder.model_file import read_model, write_model
 from judder.reading import Layout, Recording, stream
 from judder.scoring import Scorer, Scores
 from judder.training.assessment import Assessment
-from judder.windows import cut
+from judder.windows import Windows, cut
 from judder_export import header
 from judder_export.arrays import ModelArrays, Network
 from judder_export.image import UnfitForBoardError, to_image
@@ -47,7 +48,11 @@ class Model:
         """A verdict for each window of one stream. `notes` is told of gaps, NaNs and so on in its files."""
         return Scores.join(list(self.score_batches(source, rate=rate, units=units, columns=columns, notes=notes)))
 
-    def score_batches(
+    def score_batches(self, source: str | Path | Recording, **options: Any) -> Iterator[Scores]:
+        """The same as `score`, a batch at a time, in memory that does not grow with the recording."""
+        return map(Scorer(self.arrays).score, self.windows(source, **options))
+
+    def windows(
         self,
         source: str | Path | Recording,
         *,
@@ -55,24 +60,22 @@ class Model:
         units: str | None = None,
         columns: str | Sequence[str] | None = None,
         notes: list[str] | None = None,
-    ) -> Iterator[Scores]:
-        """The same as `score`, a batch at a time, in memory that does not grow with the recording."""
+    ) -> Iterator[Windows]:
+        """The windows of one stream that this model scores, in batches."""
         if isinstance(source, Recording):
             require_layout(source, self.layout, "the model")
-            path, windows = source.path, cut(source.segments, self.window, source.rate)
+            path, batches = source.path, cut(source.segments, self.window, source.rate)
         else:
             notes = [] if notes is None else notes
             segments = stream(source, rate=rate, units=units, columns=columns, model=self.layout, notes=notes)
-            path, windows = str(source), cut(segments, self.window, rate or self.arrays.rate)
-        scorer, scored = Scorer(self.arrays), False
-        for batch in windows:
-            scored = True
-            yield scorer.score(batch)
-        if not scored:
+            path, batches = str(source), cut(segments, self.window, rate or self.arrays.rate)
+        if (first := next(batches, None)) is None:
             raise JudderError(
                 f"{path}: too little data, with no stretch as long as the model's window of {self.window} samples;"
                 " record for longer"
             )
+        yield first
+        yield from batches
 
     def save(self, path: str | Path) -> None:
         write_model(Path(path), self.arrays)

@@ -1,0 +1,59 @@
+"""The whole job on a synthetic fan: record, train, export, and run the firmware."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from judder.files import write_atomically
+from judder.model import Model
+from judder.synthetic import fan
+from judder.training.trainer import train
+from judder.verdicts import Verdict
+from judder.virtual import simulate
+from judder_export.arrays import Floats
+
+RATE = 200  # Hz
+SPEEDS = (0.0, 0.6, 1.0)  # off, slow and fast
+SECONDS_AT_EACH = 120
+RUN_SECONDS = 240
+SPEED_UP_AT, KNOCK_AT, FAULT_FROM = 40, 75, 120  # seconds into the run
+
+
+@dataclass(frozen=True)
+class Outcome:
+    model: Model
+    files: list[Path]  # the model, and its exports
+    verdicts: list[Verdict]  # the virtual board's, on the run
+
+
+def healthy_samples() -> Floats:
+    return fan(len(SPEEDS) * SECONDS_AT_EACH * RATE, speed=np.repeat(SPEEDS, SECONDS_AT_EACH * RATE), seed=1)
+
+
+def run_samples() -> Floats:
+    """The fan is turned up, then knocked, and then slowly goes out of balance."""
+    time = np.arange(RUN_SECONDS * RATE) / RATE
+    speed = np.where(time < SPEED_UP_AT, SPEEDS[1], SPEEDS[2])
+    samples = fan(len(time), speed=speed, unbalance=np.interp(time, [FAULT_FROM, RUN_SECONDS], [0, 1]), seed=2)
+    since = time[KNOCK_AT * RATE :][:RATE] - KNOCK_AT
+    ringing = 0.8 * np.exp(-6 * since) * np.sin(2 * np.pi * 31 * since)
+    samples[KNOCK_AT * RATE :][:RATE] += np.round(ringing[:, None] * 2048) / 2048
+    return samples
+
+
+def run_demo(folder: Path, progress: Callable[[str], None] = lambda stage: None) -> Iterator[Outcome]:
+    """Write the recordings into `folder`, then do the job with Mahalanobis and, given TensorFlow, the autoencoder."""
+    healthy, run = folder / "synthetic-healthy.csv", folder / "synthetic-fault.csv"
+    for path, samples in ((healthy, healthy_samples()), (run, run_samples())):
+        rows = (f"{i / RATE:.3f},{x:.6f},{y:.6f},{z:.6f}\n" for i, (x, y, z) in enumerate(samples.tolist()))
+        write_atomically(path, "time (s),x (g),y (g),z (g)\n" + "".join(rows))
+    for detector in ("mahalanobis", "autoencoder") if find_spec("tensorflow") else ("mahalanobis",):
+        progress(f"Training {detector} on {healthy}")
+        model = train(healthy, detector=detector)
+        model.save(saved := folder / f"synthetic-{detector}.judder")
+        files = [saved, *model.export(folder / f"synthetic-{detector}")]
+        progress(f"Running the firmware on {run}")
+        yield Outcome(model, files, list(simulate(model, [run])))
