@@ -15,7 +15,8 @@ LANGUAGES = {"c": "-std=c11", "c++": "-std=c++11"}
 def dumped(folder, header, names, language):
     """The bytes that a program built on the header holds under each name."""
     writes = "".join(f"fwrite(&judder_trained_{n}, 1, sizeof judder_trained_{n}, stdout);" for n in names)
-    source = f'#include "{header}"\n#include <stdio.h>\nint main(void) {{ {writes} return (int)((uintptr_t)&judder_trained_{names[-1]} % 16); }}\n'
+    misalignment = f"(int)((uintptr_t)&judder_trained_{names[-1]} % 16)"
+    source = f'#include "{header}"\n#include <stdio.h>\nint main(void) {{ {writes} return {misalignment}; }}\n'
     command = ["cc", "-x", language, LANGUAGES[language], *STRICT, f"-I{folder}", "-", "-o", folder / "dump"]
     subprocess.run(command, input=source, text=True, check=True)
     return subprocess.run(folder / "dump", capture_output=True, check=True).stdout
