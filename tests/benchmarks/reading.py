@@ -22,9 +22,9 @@ RATE = 200
 STREAM = """
 import re, sys, time
 from judder.reading import stream
-start = time.perf_counter()
+start = time.process_time()
 samples = sum(len(segment.samples) for segment in stream(sys.argv[1], rate=200, notes=[]))
-print(samples, time.perf_counter() - start, re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+print(samples, time.process_time() - start, re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
 
 
@@ -83,7 +83,9 @@ def long_recordings(hours):
                 output = subprocess.check_output([sys.executable, "-c", STREAM, path], text=True)
             samples, seconds, kilobytes = map(float, output.split())
             form = ("a file a second" if files else "one file") + (", timed" if timed else "")
-            print(f"stream {length:g} h, {form}: {samples:,.0f} samples, {seconds:.2f} s, {kilobytes / 1000:.0f} MB")
+            print(
+                f"stream {length:g} h, {form}: {samples:,.0f} samples, {seconds:.2f} s CPU, {kilobytes / 1000:.0f} MB"
+            )
 
 
 if __name__ == "__main__":
