@@ -27,8 +27,8 @@ class Grain:
     @classmethod
     def of(cls, windows: Floats) -> "Grain":
         level = float(np.median(median_and_mad(windows)[1], axis=0).max())
-        gaps = [np.diff(np.unique(windows[:, axis])) for axis in range(windows.shape[1])]
-        step = min((_usual_gap(g) for g in gaps if len(g)), default=STILL_STEP)
+        levels = [np.unique(windows[:, axis]) for axis in range(windows.shape[1])]
+        step = min((_step_between(found) for found in levels if len(found) > 1), default=STILL_STEP)
         return cls(step if step > level / 300 else 0.0, level)
 
     @property
@@ -36,10 +36,13 @@ class Grain:
         return self.resolution or self.level / 300
 
 
-def _usual_gap(gaps: Floats) -> float:
-    """The mean of the gaps near the median, in which the rounding of printed numbers cancels."""
+def _step_between(levels: Floats) -> float:
+    """The usual gap between sorted levels, fitted over them all so that the rounding of printed numbers cancels."""
+    gaps = np.diff(levels)
     median = np.sort(gaps)[(len(gaps) - 1) // 2]
-    return float(gaps[np.abs(gaps - median) < median / 2].mean())
+    counts = np.round((levels - levels[0]) / gaps[np.abs(gaps - median) < median / 2].mean())
+    counts -= counts.mean()
+    return float(counts @ (levels - levels[0]) / (counts @ counts))
 
 
 def as_counted(mad: Floats, resolution: float) -> Floats:

@@ -5,15 +5,14 @@ from pathlib import Path
 
 from judder.board import protocol
 from judder.errors import JudderError
-from judder.layouts import require_layout
 from judder.model import Model
-from judder.reading import Recording, stream
+from judder.reading import Recording
 from judder.verdicts import Verdict
 from judder.virtual.board import VirtualBoard
 from judder.virtual.fitting import fit_real_sensor
 from judder.virtual.replays import Replay, to_counts
 from judder.virtual.sensors import GENERIC, checked
-from judder.windows import Windows, cut
+from judder.windows import Windows
 
 
 def simulate(
@@ -35,30 +34,17 @@ def simulate(
     with VirtualBoard(command) as board:
         board.build_in(image)
         for source in sources:
-            if isinstance(source, Recording):
-                require_layout(source, model.layout, "the model")
-                path, batches = source.path, cut(source.segments, model.window, source.rate)
-            else:
-                notes = [] if notes is None else notes
-                segments = stream(source, rate=rate, units=units, columns=columns, model=model.layout, notes=notes)
-                path, batches = str(source), cut(segments, model.window, rate or model.layout.rate)
-            yield from _play(board, model, path, batches, sensor)
+            batches = model.windows(source, rate=rate, units=units, columns=columns, notes=notes)
+            yield from _play(board, model, batches, sensor)
 
 
-def _play(
-    board: VirtualBoard, model: Model, path: str, batches: Iterable[Windows], sensor: str | None
-) -> Iterator[Verdict]:
+def _play(board: VirtualBoard, model: Model, batches: Iterable[Windows], sensor: str | None) -> Iterator[Verdict]:
     """Only whole windows are replayed, end to end, so the board's windows are the laptop's."""
     replay = Replay(board.folder / "replay", model.layout.axes)
     labels: list[tuple[str, float]] = []
     for batch in batches:
         replay.add(batch.samples.transpose(0, 2, 1).reshape(-1, len(model.layout.axes)))
         labels += zip(batch.sources, batch.times.tolist(), strict=True)
-    if not labels:
-        raise JudderError(
-            f"{path}: too little data, with no stretch as long as the model's window of {model.window} samples;"
-            " record for longer"
-        )
     real = sensor != GENERIC and fit_real_sensor(board, replay, model.layout.rate, sensor)
     board.control(f"replay {model.layout.rate!r} 0 {replay.path.name}")
     if not real:
