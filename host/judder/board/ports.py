@@ -61,7 +61,7 @@ def _remedy(port: str, error: Exception) -> str:
         return "the port is busy; close the serial monitor, IDE or other judder that has it open"
     if code == errno.EACCES:
         group = "dialout"
-        with suppress(OSError, KeyError):
+        with suppress(OSError, KeyError, NotImplementedError):
             group = Path(port).group().replace("root", group)
         return f"no permission to use the port; run `sudo usermod -aG {group} $USER`, then log out and in again"
     if code == errno.ENOENT or "FileNotFoundError" in str(error):

@@ -28,7 +28,7 @@ def record(link: Link, job: RecordingJob) -> Recorded:
 
 
 def record_firmware(link: Link, job: RecordingJob, health: Health) -> Recorded:
-    if health.health != "ok":
+    if health.health not in ("ok", "overflow"):  # a lower rate may cure an overflow
         raise JudderError(f"{link.port}: {health.trouble or 'the sensor has not started; check its wiring'}")
     start = _start(link, job)
     sensor = re.sub(r"[^\w.-]", "_", start.fields["sensor"])
