@@ -7,9 +7,9 @@ from typing import Any
 
 from judder.errors import JudderError
 from judder.files import write_atomically
-from judder.layouts import require_layout
 from judder.model_file import read_model, write_model
 from judder.reading import Layout, Recording, stream
+from judder.reading.layouts import require_layout
 from judder.scoring import Scorer, Scores
 from judder.training.assessment import Assessment
 from judder.windows import Windows, cut
@@ -68,7 +68,7 @@ class Model:
         else:
             notes = [] if notes is None else notes
             segments = stream(source, rate=rate, units=units, columns=columns, model=self.layout, notes=notes)
-            path, batches = str(source), cut(segments, self.window, rate or self.arrays.rate)
+            path, batches = str(source), cut(segments, self.window, self.arrays.rate)
         if (first := next(batches, None)) is None:
             raise JudderError(
                 f"{path}: too little data, with no stretch as long as the model's window of {self.window} samples;"

@@ -20,14 +20,17 @@ class Windows:
 
 
 def cut(segments: Iterable[Segment], window: int, rate: float) -> Iterator[Windows]:
-    """Batches of whole windows, end to end. What is left over at the end of a segment is dropped."""
+    """Batches of whole windows, end to end. What is left over at the end of a segment is dropped.
+
+    `rate` serves for segments that do not carry their own.
+    """
     pieces: list[Floats] = []
     sources: list[str] = []
     times: list[float] = []
     rest = np.empty((0, 0))
     batch = max(1, BATCH_SAMPLES // window)
     for segment in segments:
-        samples, start = segment.samples, segment.start
+        samples, start, rate = segment.samples, segment.start, segment.rate or rate
         if segment.continues and len(rest):
             samples, start = np.concatenate([rest, samples]), start - len(rest) / rate
         count = len(samples) // window

@@ -60,6 +60,12 @@ def test_alert_state_carries_across_a_folders_files_and_restarts_with_each_path(
     assert "".join(row["alert"] for row in found) == "001111" * 2
 
 
+def test_times_follow_the_files_own_clock(tmp_path):
+    assert trained().score(save(tmp_path / "fast.csv", fan(2560), rate=204.8)).time == pytest.approx(
+        np.arange(10) * 1.25
+    )
+
+
 def test_formats_agree_with_python(files):
     arguments = ("score", files / "fan.judder", files / "faulty.csv")
     expected = trained().score(files / "faulty.csv")
@@ -101,7 +107,7 @@ def test_a_bad_option_is_named(option):
 def test_other_rates_and_axes_are_never_mixed_in():
     with pytest.raises(api.JudderError, match="runs at 400 Hz"):
         api.train([recording(fan(10_000)), recording(fan(10_000), rate=400)])
-    with pytest.raises(api.JudderError, match="has the axes x, y"):
+    with pytest.raises(api.JudderError, match="has the axes x,y"):
         trained().score(recording(fan(1000)[:, :2], axes="xy"))
     with pytest.raises(api.JudderError, match="too little data"):
         trained().score(recording(fan(100)))

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from judder.errors import JudderError
 from judder.reading.blocks import Block, Row, blocks_of
-from judder.reading.clock import Clock, rates_agree
+from judder.reading.clock import Clock
+from judder.reading.layouts import mixed_axes, require_layout
 from judder.reading.notes import Tally
 from judder.reading.pieces import pieces_of
 from judder.reading.types import Layout, Recording, Segment, Summary
@@ -67,7 +68,8 @@ def stream(
 ) -> Iterator[Segment]:
     """The samples that `read` gives, in bounded memory. `notes` is added to when the stream ends."""
     reader = _Reader(str(path), rate, units, columns, model)
-    yield from reader.segments()
+    for segment in reader.segments():
+        yield Segment(segment.source, segment.start, segment.samples, segment.continues, reader.clock.rate)
     notes += reader.notes()
 
 
@@ -84,14 +86,7 @@ def read_all(
     for path in paths:
         last = path if isinstance(path, Recording) else read(path, rate=rate, units=units, columns=columns, model=model)
         recordings.append(last)
-        first = recordings[0]
-        if last.axes != first.axes:
-            raise _mixed_axes(last.path, last.axes, first.path, first.axes)
-        if not model and not rates_agree(last.rate, first.rate):
-            raise JudderError(
-                f"{last.path}: runs at {last.rate:.5g} Hz, but {first.path} at {first.rate:.5g} Hz; "
-                "use recordings of one rate"
-            )
+        require_layout(last, model or recordings[0].layout, "the model" if model else recordings[0].path)
     return recordings
 
 
@@ -136,7 +131,7 @@ class _Reader:
             if len(values):
                 if block.file != file:
                     if self.axes and columns.axes != self.axes:
-                        raise _mixed_axes(block.file, columns.axes, file, self.axes)
+                        raise mixed_axes(block.file, columns.axes, file, self.axes)
                     file, units = block.file, self._judge.settle(columns.units, values, block.file)
                     if not self.axes:
                         self.units, self.axes = units, columns.axes
@@ -179,10 +174,3 @@ class _Reader:
             self._tally.add(
                 f"{share:.0%} of the samples repeat the one before; the sensor may be slower than the logger"
             )
-
-
-def _mixed_axes(path: str, axes: tuple[str, ...], other: str, other_axes: tuple[str, ...]) -> JudderError:
-    return JudderError(
-        f"{path}: has the axes {','.join(axes)}, but {other} has {','.join(other_axes)}; "
-        "pick the ones they share with --columns"
-    )

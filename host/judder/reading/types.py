@@ -16,6 +16,7 @@ class Segment:
     start: float  # seconds from the stream's start
     samples: NDArray[np.float64]  # (n, axes), in g
     continues: bool = False  # only from stream(): this directly continues the segment before
+    rate: float | None = None  # only from stream(), which has no Recording to say it
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,9 @@ import numpy as np
 
 from judder.errors import JudderError
 from judder.features import Grain, plan_spectrum
-from judder.layouts import require_layout
 from judder.model import Model
 from judder.modes import MODES_MAX, spread_evenly
-from judder.reading import Layout, Recording, read
+from judder.reading import Layout, Recording, read_all
 from judder.training.assessment import Assessment, Mode
 from judder.training.calibration import calibrate
 from judder.training.fitting import FITTERS, fit_subsets
@@ -52,18 +51,13 @@ def train(
 
     def load(sources: Source | Iterable[Source], model: Layout | None = None) -> list[Recording]:
         listed = [sources] if isinstance(sources, Source) else sources
-        return [
-            s if isinstance(s, Recording) else read(s, rate=rate, units=units, columns=columns, model=model)
-            for s in listed
-        ]
+        return read_all(listed, rate=rate, units=units, columns=columns, model=model)
 
     tell("Reading")
     recordings = load(healthy)
     if not recordings:
         raise JudderError("there is nothing to train on; give at least one healthy recording")
     layout = recordings[0].layout
-    for recording in recordings:
-        require_layout(recording, layout, recordings[0].path)
     faults = load(faulty, layout)
     window = window or choose_window(layout.rate, [len(s.samples) for r in recordings for s in r.segments])
     total = _total_windows(recordings, window)
