@@ -48,7 +48,6 @@ void bus_open(void *) {
 }
 
 int bus_transfer(void *, uint8_t address, const uint8_t *out, size_t out_size, uint8_t *in, size_t in_size) {
-  if (!out_size) return i2c_master_probe(bus, address, timeout_ms) == ESP_OK ? 0 : -1;  // transmit refuses 0 bytes
   if (i2c_master_device_change_address(device, address, timeout_ms) != ESP_OK) return -1;
   const esp_err_t result = in_size ? i2c_master_transmit_receive(device, out, out_size, in, in_size, timeout_ms)
                                    : i2c_master_transmit(device, out, out_size, timeout_ms);

@@ -154,9 +154,6 @@ esp_err_t i2c_master_bus_rm_device(i2c_master_dev_handle_t) { return device_exis
 esp_err_t i2c_master_device_change_address(i2c_master_dev_handle_t handle, uint16_t address, int) {
   return handle->device_address = address, ESP_OK;
 }
-esp_err_t i2c_master_probe(i2c_master_bus_handle_t, uint16_t address, int) {
-  return answers(address) ? ESP_OK : ESP_FAIL;
-}
 esp_err_t i2c_master_transmit(i2c_master_dev_handle_t handle, const uint8_t *out, size_t size, int) {
   assert(size);
   if (!answers(handle->device_address)) return ESP_FAIL;

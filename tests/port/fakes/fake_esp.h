@@ -87,7 +87,6 @@ esp_err_t i2c_del_master_bus(i2c_master_bus_handle_t);
 esp_err_t i2c_master_bus_add_device(i2c_master_bus_handle_t, const i2c_device_config_t *, i2c_master_dev_handle_t *);
 esp_err_t i2c_master_bus_rm_device(i2c_master_dev_handle_t);
 esp_err_t i2c_master_device_change_address(i2c_master_dev_handle_t, uint16_t address, int timeout_ms);
-esp_err_t i2c_master_probe(i2c_master_bus_handle_t, uint16_t address, int timeout_ms);
 esp_err_t i2c_master_transmit(i2c_master_dev_handle_t, const uint8_t *, size_t, int timeout_ms);
 esp_err_t i2c_master_transmit_receive(i2c_master_dev_handle_t, const uint8_t *, size_t, uint8_t *, size_t, int);
 
