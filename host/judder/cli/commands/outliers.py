@@ -7,6 +7,8 @@ import typer
 
 from judder.cli.messages import printable, say
 from judder.cli.options import Format, FormatOption
+from judder.cli.report_options import ReportOption
+from judder.report_paths import check_report_path
 
 if TYPE_CHECKING:
     from judder.tables import Outliers
@@ -32,6 +34,7 @@ def command(
     equal_width: Annotated[bool, typer.Option("--equal-width", help="Bins of equal width, not equal count.")] = False,
     episodes: Annotated[bool, typer.Option("--episodes", help="Print the episodes in place of the rows.")] = False,
     format: FormatOption = Format.TABLE,
+    report: ReportOption = None,
 ) -> None:
     """Find the unusual rows in a table of readings, with HBOS."""
     import polars as pl
@@ -39,6 +42,7 @@ def command(
     from judder.cli.frames import print_frame
     from judder.tables import outliers
 
+    check_report_path(report)
     found = outliers(
         table,
         columns=columns,
@@ -60,10 +64,16 @@ def command(
             pairs = zip(found.frame(), frame, strict=True)
             frame = pl.DataFrame([typed if typed.dtype.is_numeric() else written for typed, written in pairs])
     rounded = pl.col(score).round(2).cast(pl.Decimal(scale=2)) if format is Format.TABLE else pl.col(score).round(6)
+    if report:  # before the rows are printed, so that `| head` cannot cut it off
+        from judder.reports import outliers_report
+
+        outliers_report(found, report)
     for note in found.notes:
         say(printable(note))
     print_frame(frame.with_columns(rounded), format)
     _summarise(found, list_episodes=not episodes)
+    if report:
+        say(f"Saved {report}")
 
 
 def _summarise(found: "Outliers", list_episodes: bool) -> None:

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -6,12 +7,16 @@ import typer
 import judder
 from judder.cli import options
 from judder.cli.messages import say
+from judder.cli.report_options import ReportOption
+from judder.report_paths import check_report_path
+from judder.verdicts import Verdict
 
 
 def command(
     model: options.ModelArgument,
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Recordings: files or folders.")],
     format: options.FormatOption = options.Format.TABLE,
+    report: ReportOption = None,
     rate: options.RateOption = None,
     units: options.UnitsOption = None,
     columns: options.ColumnsOption = None,
@@ -19,13 +24,26 @@ def command(
     """Score recordings on the laptop, a row for each window."""
     from judder.cli.rows import print_verdicts
 
+    check_report_path(report)
     loaded = judder.load(model)
     notes: list[str] = []
-    batches = (
-        batch
-        for path in paths
-        for batch in loaded.score_batches(path, rate=rate, units=units, columns=columns, notes=notes)
-    )
+    batches: Iterable[Iterable[Verdict]]
+    if report:  # written before the rows are printed, so that `| head` cannot cut it off
+        from judder.reports import score_report
+
+        scored = [
+            (str(path), loaded.score(path, rate=rate, units=units, columns=columns, notes=notes)) for path in paths
+        ]
+        score_report(loaded, scored, report, notes)
+        batches = (scores for _, scores in scored)
+    else:
+        batches = (
+            batch
+            for path in paths
+            for batch in loaded.score_batches(path, rate=rate, units=units, columns=columns, notes=notes)
+        )
     print_verdicts((verdict for batch in batches for verdict in batch), format)
     for note in notes:
         say(note)
+    if report:
+        say(f"Saved {report}")

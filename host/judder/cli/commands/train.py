@@ -1,11 +1,13 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import judder
 from judder.cli import options
 from judder.cli.messages import say
+from judder.cli.report_options import ReportOption
+from judder.report_paths import check_report_path
 
 
 def command(
@@ -16,6 +18,10 @@ def command(
     faulty: Annotated[
         list[Path] | None, typer.Option("--faulty", metavar="PATH", help="A faulty recording, only to evaluate on.")
     ] = None,
+    report: ReportOption = None,
+    compare: Annotated[
+        bool, typer.Option("--compare", help="Fit all three detectors and set them side by side; save --detector's.")
+    ] = False,
     detector: options.DetectorOption = "mahalanobis",
     features: options.FeaturesOption = "spectrum",
     window: options.WindowOption = None,
@@ -27,22 +33,33 @@ def command(
     columns: options.ColumnsOption = None,
 ) -> None:
     """Learn a model from recordings of a healthy machine."""
+    from judder import comparing
+    from judder.cli.text_tables import print_table
     from judder.cli.training_summary import print_summary, stage_reporter
+    from judder.reports.comparison import comparison_table
+    from judder.reports.training import training_report
 
-    model = judder.train(
-        paths,
-        faulty=faulty or (),
-        detector=detector,
-        features=features,
-        window=window,
-        modes=modes,
-        sensitivity=sensitivity,
-        seed=seed,
-        rate=rate,
-        units=units,
-        columns=columns,
-        progress=stage_reporter(),
-    )
+    check_report_path(report)
+    settings: dict[str, Any] = {
+        "faulty": faulty or (),
+        "detector": detector,
+        "features": features,
+        "window": window,
+        "modes": modes,
+        "sensitivity": sensitivity,
+        "seed": seed,
+        "rate": rate,
+        "units": units,
+        "columns": columns,
+        "progress": stage_reporter(),
+    }
+    comparison = comparing.compare(paths, **settings) if compare else None
+    model = comparison.chosen if comparison else judder.train(paths, **settings)
     model.save(output)
+    if report:
+        training_report(comparison or model, report)
     print_summary(model)
-    say(f"Saved {output}")
+    if comparison:
+        print()
+        print_table(comparison_table(comparison))
+    say(f"Saved {output}" + (f" and {report}" if report else ""))

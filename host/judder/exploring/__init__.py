@@ -1,0 +1,5 @@
+"""Which features tell recordings apart, and what is wrong with the recordings. `judder.reports` draws the result."""
+
+from judder.exploring.explorer import Exploration, explore
+
+__all__ = ["Exploration", "explore"]

@@ -1,0 +1,29 @@
+"""Short names for paths, and counts in words."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+
+def short_names(paths: Sequence[str]) -> list[str]:
+    """A distinct name for each path: as few of its last parts as tell them all apart."""
+    parts = [Path(os.path.abspath(path)).parts for path in paths]  # noqa: PTH100 (a link keeps its own name)
+    depth = 1
+    while len({part[-depth:] for part in parts}) < len(set(parts)):
+        depth += 1
+    seen: Counter[str] = Counter()
+    names = []
+    for part in parts:
+        name = str(Path(*part[-depth:]))
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return names
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

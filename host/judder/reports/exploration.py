@@ -1,0 +1,114 @@
+"""The page of `judder explore`."""
+
+from pathlib import Path
+
+import numpy as np
+
+from judder.exploring import Exploration
+from judder.exploring.explorer import WEAK_AUC
+from judder.exploring.profiles import BANDS, CORRELATION, KURTOSIS, MAD, MEAN, SKEW, VARIANCE
+from judder.reports.blocks import Block, Page, Remark, Section, Shaded, Table, Tone
+from judder.reports.scatter_plots import scatter_sections
+from judder.reports.signals import signal_sections
+from judder.reports.writing import write_page
+from judder.training.assessment import duration
+
+MEANINGS = {
+    MAD: "how hard it shakes, ignoring spikes",
+    VARIANCE: "how hard it shakes, spikes included",
+    BANDS: "how hard it shakes at each frequency",
+    SKEW: "whether it jolts more one way",
+    KURTOSIS: "how spiky it is",
+    CORRELATION: "how the axes move together",
+    MEAN: "the sensor's tilt, not the machine",
+}
+
+
+def exploration_report(found: Exploration, path: str | Path) -> None:
+    """Write a page on what `judder.exploring.explore` found."""
+    sections = [*_ranking(found), *scatter_sections(found, MEANINGS), _recordings(found), *signal_sections(found)]
+    rate = found.profiles[0].recording.rate
+    facts = {
+        "recordings" if found.profiles[1:] else "recording": f"{len(found.profiles)}",
+        f"at {rate:.5g} Hz": duration(sum(profile.seconds for profile in found.profiles)),
+        f"windows of {found.window} samples": f"{sum(profile.windows for profile in found.profiles):,}",
+        "problems in the data": f"{len(found.problems)}",
+    }
+    doubtful = found.problems or (found.ranking and found.ranking[0].auc < WEAK_AUC)
+    warnings = [str(problem) for problem in found.problems]
+    tone: Tone = "caution" if doubtful else "good"
+    write_page(Page("Feature explorer", found.conclusion, tone, facts, sections, warnings, found.notes), path)
+
+
+def feature_table(found: Exploration) -> Table | None:
+    """The ranking, or with one recording the steadiness; None if that is too short."""
+    if found.ranking:
+        others = found.profiles[1:]
+        rows: list[list[str | Shaded]] = [
+            [
+                "-" if s.feature == MEAN else str(place),
+                s.feature,
+                _auc(s.auc, bad=s.feature == MEAN),
+                f"{min(s.margins):,.1f}",
+                *[others[s.hardest].name] * (len(others) > 1),
+                MEANINGS[s.feature],
+            ]
+            for place, s in enumerate(found.ranking, 1)
+        ]
+        columns = ["rank", "feature", "AUC", "margin", *["hardest to tell"] * (len(others) > 1), "measures"]
+        caption = (
+            "AUC: 1 tells every window from a healthy one, and 0.5 is a coin toss. Margin: how many times as far out"
+            " the nearest recording lies as healthy windows reach; above 1 is clear of them."
+        )
+        return Table(columns, rows, words=(0, 1, 4, 5), caption=caption)
+    if not found.steadiness:
+        return None
+    rows = [[feature, _auc(auc, bad=True), MEANINGS[feature]] for feature, auc in found.steadiness.items()]
+    caption = "AUC of the second half against the first: 0.5 is steady, and near 1 the feature has moved."
+    return Table(["feature", "AUC", "measures"], rows, words=(0, 2), caption=caption)
+
+
+def _auc(auc: float, bad: bool = False) -> Shaded:
+    return Shaded(f"{auc:.3f}", max(0.0, 2 * auc - 1) ** 2, bad)
+
+
+def _ranking(found: Exploration) -> list[Section]:
+    if not (table := feature_table(found)):
+        return []
+    healthy, *others = found.profiles
+    blocks: list[Block] = [table, Remark(found.tilt_warning)]
+    if not others:
+        lead = (
+            "A feature that wanders on a healthy machine would raise false alerts. To see which ones would catch a"
+            " fault, give a second recording after this one."
+        )
+        return [Section("Which features hold steady", lead, blocks)]
+    if others[1:]:
+        rows: list[list[str | Shaded]] = [
+            [other.name, *(_auc(s.aucs[number], s.feature == MEAN) for s in found.ranking)]
+            for number, other in enumerate(others)
+        ]
+        blocks.append(Table(["recording", *(s.feature for s in found.ranking)], rows, title="AUC for each recording"))
+    lead = (
+        f"A feature is a few numbers that sum up a window of samples. For each, a Mahalanobis detector learned from"
+        f" {healthy.name}, and then had to tell the other recordings from healthy windows that it had not seen."
+    )
+    return [Section("Which features tell them apart", lead, blocks)]
+
+
+def _recordings(found: Exploration) -> Section:
+    rows = [
+        [
+            profile.name,
+            duration(profile.seconds),
+            f"{profile.windows:,}",
+            *(f"{1000 * mad:.1f}" for mad in np.median(profile.features[MAD], axis=0)),
+            "{}, {:.3g} Hz".format(*profile.strongest) if profile.density.any() else "-",
+            ", ".join(dict.fromkeys(p.kind for p in found.problems if p.recording == profile.name)) or "none",
+        ]
+        for profile in found.profiles
+    ]
+    mads = [f"{axis} MAD, mg" for axis in found.columns[MAD]]
+    columns = ["recording", "length", "windows", *mads, "strongest", "problems"]
+    lead = "Each was checked for clipping, a dead axis, drift and too little data."
+    return Section("The recordings", lead, [Table(columns, rows, words=(0, len(columns) - 2, len(columns) - 1))])

@@ -1,0 +1,176 @@
+"""The page of `judder outliers --report`."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from judder.naming import counted
+from judder.reports import charts
+from judder.reports.blocks import Chart, Grid, Page, Section, Table, Tone
+from judder.reports.table_series import Timeline, column_chart, score_chart
+from judder.reports.thinning import Rows
+from judder.reports.writing import write_page
+from judder.tables import Outliers
+from judder.tables.series import as_shown, split_series
+
+CHARTS_MAX = 16  # of single columns, which bounds the page's size
+GROUPS_MAX = 8
+EPISODES_LISTED = 100
+TOP_ROWS = 20
+COLUMNS_LISTED = 10
+
+
+def outliers_report(found: Outliers, path: str | Path) -> None:
+    """Write a page on what `judder.tables.outliers` found."""
+    timeline, name, count = Timeline.of(found), Path(found.source).name, int(found.outlier.sum())
+    everything = np.argsort(timeline.places, kind="stable")
+    title = f"Score of each row, every {found.by} together" if found.by else "Score of each row"
+    lead = (
+        "A row's score says how rare its readings are: 0 is the commonest, and a row above the cut-off is an outlier."
+        " Every outlier is marked, and those too close to tell apart share a marker. Drag to zoom in."
+    )
+    overview = score_chart(title, found, timeline, everything, found.episodes)
+    sections = [
+        Section("Over time" if found.order is not None else "Row by row", lead, [overview]),
+        _readings(found, timeline),
+    ]
+    if found.episodes:
+        sections.append(
+            Section("Episodes", "An episode is a run of outliers that follow one another.", [_episodes(found)])
+        )
+    lead = "The cause names the column that adds most to the row's score. Rows count from 1, without the header."
+    sections.append(Section("The highest scores", lead, [_top_rows(found)]))
+    hours = _times_of_day(found)
+    sections.append(Section("Scores and times of day" if hours else "Scores", "", [Grid([_histogram(found), *hours])]))
+    facts = {f"of {counted(len(found.score), 'row')} are outliers": f"{count:,}"}
+    if found.order is not None:
+        facts["episodes"] = f"{len(found.episodes):,}"
+    facts |= {"cut-off": f"{found.cutoff:.2f}", "highest score": f"{found.score.max():,.2f}"}
+    tone: Tone = "alert" if count else "good"
+    write_page(Page(f"Outliers: {name}", _conclusion(found), tone, facts, sections, notes=found.notes), path)
+
+
+def _conclusion(found: Outliers) -> str:
+    count, total = int(found.outlier.sum()), counted(len(found.score), "row")
+    if not count:
+        return f"Nothing stands out: none of the {total} scores above the cut-off of {found.cutoff:.2f}."
+    seen = f"{count:,} of {total} stand{'s' * (count == 1)} out"
+    if not found.episodes:
+        row = int(found.score.argmax())
+        return f"{seen}. The most unusual is row {row + 1:,}, for {charts.clipped(found.cause[row])}."
+    worst = max(found.episodes, key=lambda episode: episode.peak)
+    where = f" for {found.by} {_cell(worst.group)}" if found.by else ""
+    when = (
+        f"at {_cell(worst.start)}" if worst.start == worst.end else f"from {_cell(worst.start)} to {_cell(worst.end)}"
+    )
+    return (
+        f"{seen}, in {counted(len(found.episodes), 'episode')}."
+        f" The most unusual is {charts.clipped(worst.cause)}{where}, {when}."
+    )
+
+
+def _most_blamed(found: Outliers, rows: Rows, count: int) -> list[int]:
+    """The columns that explain the most of these rows' outliers."""
+    flagged = rows[found.outlier[rows]]
+    blame = np.bincount(found.contributions[flagged].argmax(axis=1), minlength=len(found.columns))
+    return [int(column) for column in np.argsort(-blame, kind="stable")[:count]]
+
+
+def _readings(found: Outliers, timeline: Timeline) -> Section:
+    groups = split_series(found.table, found.by, found.order)
+    keys = sorted(groups, key=lambda key: -found.score[groups[key].rows].max())[:GROUPS_MAX]
+    each = min(len(found.columns), CHARTS_MAX // max(2, len(keys)))
+    drawn = []
+    for key in keys:
+        rows, episodes = groups[key].rows, [episode for episode in found.episodes if episode.group == key]
+        for column in _most_blamed(found, rows, each):
+            title = (f"{found.by} {_cell(key)}: " if found.by else "") + charts.clipped(found.columns[column])
+            drawn.append(column_chart(title, found, timeline, rows, episodes, column))
+    lead = "The readings behind the scores."
+    if each < len(found.columns):
+        lead += f" These are the {each} columns, of {len(found.columns):,}, that are most often to blame."
+    if len(keys) < len(groups):
+        lead += f" Of {len(groups):,} groups, the {len(keys)} with the highest scores are drawn."
+    return Section("The readings", lead, drawn if len(drawn) <= 3 else [Grid(drawn, shared_legend=True)])
+
+
+def _episodes(found: Outliers) -> Table:
+    episodes = sorted(found.episodes, key=lambda episode: -episode.peak)[:EPISODES_LISTED]
+    group = [found.by] if found.by else []
+    rows = [
+        [
+            *[_cell(e.group)] * len(group),
+            _cell(e.start),
+            _cell(e.end),
+            _cell(e.cause),
+            f"{e.outliers:,}",
+            f"{e.peak:.2f}",
+        ]
+        for e in episodes
+    ]
+    caption = "The highest peak first."
+    if len(rows) < len(found.episodes):
+        caption += f" These are {len(rows)} of {len(found.episodes):,}: --episodes prints them all."
+    return Table([*group, "start", "end", "cause", "outliers", "peak score"], rows, range(len(group) + 3), "", caption)
+
+
+def _top_rows(found: Outliers) -> Table:
+    least = np.sort(found.score)[-TOP_ROWS:][0]
+    candidates = np.flatnonzero(found.score >= least)
+    top = candidates[np.argsort(-found.score[candidates], kind="stable")[:TOP_ROWS]]
+    context = [found.table[found.by]] if found.by else []
+    context += [] if found.order is None else [as_shown(found.order)]
+    context += [found.cells[found.columns[column]] for column in sorted(_most_blamed(found, top, COLUMNS_LISTED))]
+    rows = [
+        [
+            f"{row + 1:,}",
+            f"{found.score[row]:.2f}",
+            _cell(found.cause[row]) or "not an outlier",
+            *(_cell(column[row]) for column in context),
+        ]
+        for row in top.tolist()
+    ]
+    return Table(["row", "score", "cause", *(charts.clipped(column.name) for column in context)], rows, words=(2,))
+
+
+def _histogram(found: Outliers) -> Chart:
+    edges = np.linspace(0, 1.02 * max(found.score.max(), found.cutoff) or 1, 61)
+    usual, rare = (np.histogram(found.score[found.outlier == on], edges)[0].astype(float) for on in (False, True))
+    traces = [
+        charts.steps("ordinary", edges, usual, charts.BLUE),
+        charts.steps("outlier", edges, rare, charts.VERMILION),
+    ]
+    layout = {"xaxis": charts.axis("score"), "yaxis": charts.log_axis("rows", 0.6, 2 * max(usual.max(), rare.max(), 1))}
+    caption = "The scale is logarithmic, so that a single row shows."
+    return Chart("How the scores are spread", traces, layout | charts.limit("cut-off", found.cutoff, "x"), caption)
+
+
+def _times_of_day(found: Outliers) -> list[Chart]:
+    if found.order is None or found.order.dtype not in (pl.Datetime, pl.Time) or not found.outlier.any():
+        return []
+    hours = found.order.dt.hour()
+    rows, outliers = (
+        np.bincount(h.drop_nulls().to_numpy(), minlength=24) for h in (hours, hours.filter(found.outlier))
+    )
+    if not outliers.any():
+        return []
+    middles, expected = np.arange(24) + 0.5, rows * outliers.sum() / rows.sum()
+    bars = {"type": "bar", "x": middles, "y": outliers, "marker": {"color": charts.VERMILION}, "hoverinfo": "y"}
+    traces = [
+        charts.named("outliers") | bars,
+        charts.line("if the hour did not matter", middles, expected, charts.INK, dash="dot"),
+    ]
+    ticks = list(range(0, 25, 6))
+    layout = {
+        "xaxis": charts.axis("time of day", range=[0, 24], tickvals=ticks, ticktext=[f"{h:02}:00" for h in ticks]),
+        "yaxis": charts.axis("outliers", rangemode="tozero"),
+    }
+    busiest = int(outliers.argmax())
+    caption = f"The hour from {busiest:02}:00 has the most: {outliers[busiest]:,} of {outliers.sum():,}."
+    return [Chart("When outliers fall", traces, layout, caption)]
+
+
+def _cell(value: Any) -> str:
+    return "" if value is None else charts.clipped(str(value))

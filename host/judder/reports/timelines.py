@@ -1,0 +1,80 @@
+"""Charts of windows' scores, for the training and the score report."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from judder.evidence import AVERAGED, VOTES_CAST, VOTES_NEEDED
+from judder.reports import charts
+from judder.reports.blocks import Chart, Spec
+from judder.reports.thinning import Rows, distinct_markers, envelope
+from judder.scoring import Scores
+from judder_export.arrays import Floats
+
+Streams = Sequence[tuple[str, Scores]]
+
+CHARTS_MAX = 9
+LOWEST, HIGHEST = 1e-3, 1e30  # the scores that a logarithmic axis shows
+HOW_ALERTS_WORK = (
+    f"A window that scores above 1 is anomalous. The alert comes on when {VOTES_NEEDED} of the last {VOTES_CAST} are,"
+    f" or when the evidence passes 1. The evidence scores the average of the last {AVERAGED} windows, in which noise"
+    " cancels, so it can hold an alert while every single window is under the threshold."
+)
+
+
+def alert_spans(scores: Scores) -> tuple[Rows, Rows]:
+    """The first and the last window of each alert."""
+    edges = np.flatnonzero(np.diff(scores.alert, prepend=False, append=False))
+    return edges[::2], edges[1::2] - 1
+
+
+def timelines(streams: Streams, window_seconds: float, label: str = "") -> list[Chart]:
+    """A chart for each stream, or one for them all, end to end, if they are many."""
+    if len(streams) > CHARTS_MAX:
+        joined = Scores.join([scores for _, scores in streams])
+        names = np.array([name for name, _ in streams], object).repeat([len(scores) for _, scores in streams])
+        title = f"{label}{len(streams):,} recordings, end to end"
+        return [_timeline(title, joined, np.arange(len(joined)) * window_seconds, window_seconds, names + ": ")]
+    return [_timeline(label + name, scores, scores.time, window_seconds) for name, scores in streams]
+
+
+def _timeline(
+    title: str, scores: Scores, seconds: Floats, window_seconds: float, prefixes: np.typing.ArrayLike = ""
+) -> Chart:
+    unit, size = next(
+        (u, s) for u, s in (("hours", 3600), ("minutes", 60), ("seconds", 1)) if seconds[-1] >= 3 * s or s == 1
+    )
+    time = seconds / size
+    score, evidence = (np.clip(values, LOWEST, HIGHEST) for values in (scores.score, scores.evidence))
+
+    def told(trace: Spec, rows: Rows) -> Spec:
+        causes = np.broadcast_to(np.asarray(prefixes, object), len(scores))[rows] + scores.cause[rows]
+        return {**trace, "text": causes, "hovertemplate": "%{y:.3~g} at %{x:.5~g}<br>%{text}"}
+
+    drawn, averaged, above = envelope(score), envelope(evidence), np.flatnonzero(scores.anomalous)
+    above = above[distinct_markers(time[above], np.log(score[above]), score[above])]
+    traces = [
+        told(charts.line("score", time[drawn], score[drawn], charts.SKY), drawn),
+        told(charts.markers("anomalous window", time[above], score[above], charts.VERMILION, size=5), above),
+        charts.line("evidence", time[averaged], evidence[averaged], charts.BLUE, 2),
+    ]
+    if scores.alert.any():
+        first, last = alert_spans(scores)
+        traces.append(charts.spans("alert on", time[first], time[last] + window_seconds / size))
+    low, high = min(score.min(), 0.3) / 1.5, max(score.max(), evidence.max(), 1.5) * 1.5
+    layout = {
+        "xaxis": charts.axis(unit, range=[time[0], time[-1] + window_seconds / size]),
+        "yaxis": charts.log_axis("score", low, high) | charts.OVER_SPANS,
+    }
+    return Chart(title, traces, layout | charts.SPAN_AXIS | charts.limit("threshold", 1, "y"), height=240)
+
+
+def score_bins(scores: Floats) -> Floats:
+    """Edges that are evenly spaced on a logarithmic axis, with one at the threshold."""
+    low, high = np.log10([np.clip(scores.min(), LOWEST, 0.5), np.clip(scores.max(), 2, HIGHEST)])
+    width = (high - low) / 60
+    return np.asarray(10 ** (np.arange(np.floor(low / width) - 1, np.ceil(high / width) + 2) * width))
+
+
+def binned(scores: Floats, edges: Floats) -> Floats:
+    return np.histogram(np.clip(scores, LOWEST, HIGHEST), edges)[0].astype(np.float64)

@@ -1,0 +1,51 @@
+"""From a Page to one HTML file that needs nothing else."""
+
+import base64
+from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from judder.files import write_atomically
+from judder.report_paths import check_report_path
+from judder.reports.blocks import Page
+
+
+def write_page(page: Page, path: str | Path) -> None:
+    import jinja2
+
+    check_report_path(path)
+    assets = files("judder.reports") / "assets"
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    environment.policies["json.dumps_kwargs"] = {"default": _packed, "allow_nan": False, "separators": (",", ":")}
+    html = environment.from_string((assets / "page.html").read_text("utf-8")).render(
+        page=page,
+        style=(assets / "page.css").read_text("utf-8"),
+        script=(assets / "page.js").read_text("utf-8"),
+        plotly=_plotly_script(),
+    )
+    write_atomically(Path(path), html.encode(errors="replace"))  # a file's name need not be valid Unicode
+
+
+def _plotly_script() -> str:
+    """plotly.js as the plotly package ships it. Importing the package would only cost time."""
+    package = find_spec("plotly")
+    assert package is not None
+    return (Path(str(package.origin)).parent / "package_data" / "plotly.min.js").read_text("utf-8")
+
+
+def _packed(array: np.typing.NDArray[Any]) -> dict[str, Any]:
+    """An array in the compact form that page.js unpacks."""
+    if array.dtype.kind in "OU":
+        words, codes = np.unique(array.astype(str), return_inverse=True)
+        return {"words": words.tolist(), "codes": codes.tolist()}
+    dates = array.dtype.kind == "M"
+    numbers = (array - np.datetime64(0, "us")) / np.timedelta64(1, "ms") if dates else array.astype(np.float64)
+    finite = numbers[np.isfinite(numbers)]
+    largest = np.abs(finite).max(initial=0)
+    # Single precision will do where it still tells a few neighbours apart in a long, zoomed series.
+    single = not dates and largest < 1e6 and (not len(finite) or largest <= 10 * np.ptp(finite))
+    data = numbers.astype("<f4" if single else "<f8").tobytes()
+    return {"floats": base64.b64encode(data).decode(), "single": bool(single), "dates": dates}
