@@ -7,7 +7,7 @@ import pytest
 
 from support import mcu
 
-PARTS = ("model", "crc", "detector", "features", "fft", "mad", "scores")
+PARTS = ("model", "crc", "dense", "detector", "features", "fft", "mad", "scores")
 ROW = np.dtype([("score", "<f4"), ("anomalous", "<u2"), ("alert", "<u2"), ("cause", "S32")])
 
 
@@ -21,11 +21,14 @@ class Core:
         setup = struct.pack("<fI", 1 / counts_per_g, len(image))
         return self.program.run(setup + image + np.asarray(counts).astype("<i2").tobytes()).stdout
 
+    def rows(self, image, counts, counts_per_g):
+        return np.frombuffer(self.output(image, counts, counts_per_g), ROW)
+
     def score(self, model, recording, counts_per_g=2048):
         size = model.window
         whole = np.concatenate([s.samples[: len(s.samples) // size * size] for s in recording.segments])
         windows = whole.reshape(-1, size, len(recording.axes)).transpose(0, 2, 1)
-        return np.frombuffer(self.output(model.image(), np.rint(windows * counts_per_g), counts_per_g), ROW)
+        return self.rows(model.image(), np.rint(windows * counts_per_g), counts_per_g)
 
 
 @pytest.fixture(scope="session")
@@ -36,6 +39,8 @@ def core(tmp_path_factory):
     def build(target):
         sources = [Path(__file__).with_name("score_windows.c"), *(mcu.CORE / f"judder_{part}.c" for part in PARTS)]
         chip, flags = ("native", ["-DJUDDER_FIXED_POINT"]) if target == "fixed" else (target, [])
+        if chip == "native":
+            flags.append("-fsanitize=float-cast-overflow")  # GCC leaves it out of `undefined`
         return Core(mcu.build(chip, sources, tmp_path_factory.mktemp(target), flags))
 
     return build

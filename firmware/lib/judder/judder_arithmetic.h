@@ -3,13 +3,14 @@
 #ifndef JUDDER_ARITHMETIC_H
 #define JUDDER_ARITHMETIC_H
 
+#include <stdbool.h>
 #include <stdint.h>
+
+#include "judder_speed.h"
 
 #if (defined(__riscv) && !defined(__riscv_flen)) || defined(__XTENSA_SOFT_FLOAT__) || defined(__SOFTFP__)
 #define JUDDER_FIXED_POINT 1
 #endif
-
-#define JUDDER_INLINE static inline __attribute__((always_inline)) /* -Os would call these */
 
 typedef union {
   float number;
@@ -49,11 +50,13 @@ typedef uint64_t judder_energy;
 
 JUDDER_INLINE judder_value judder_value_of(int32_t whole) { return (judder_value)whole; }
 JUDDER_INLINE int32_t judder_whole(judder_value value) { return (int32_t)value; }
+#define judder_values_in(work) ((judder_value *)(work)->wholes)
+JUDDER_INLINE bool judder_negative(judder_value value) { return value >> 31; }
 /* a * b / 2^32 */
 JUDDER_INLINE judder_value judder_product(int32_t a, int32_t b) { return (judder_value)((int64_t)a * b >> 32); }
-JUDDER_INLINE judder_value judder_twiddle(int32_t q31) { return (judder_value)q31; }
-JUDDER_INLINE judder_value judder_turned(judder_value value, judder_value twiddle) {
-  return judder_product((int32_t)value, (int32_t)twiddle) * 2;
+JUDDER_INLINE judder_value judder_fraction(int32_t q31) { return (judder_value)q31; }
+JUDDER_INLINE judder_value judder_times(judder_value value, judder_value fraction) {
+  return judder_product((int32_t)value, (int32_t)fraction) * 2;
 }
 JUDDER_INLINE judder_energy judder_square(judder_value value) {
   return (judder_energy)((int64_t)(int32_t)value * (int32_t)value);
@@ -67,9 +70,12 @@ typedef float judder_energy;
 
 JUDDER_INLINE judder_value judder_value_of(int32_t whole) { return (float)whole; }
 JUDDER_INLINE int32_t judder_whole(judder_value value) { return (int32_t)value; }
+#define judder_values_in(work) ((work)->floats)
+/* From -0 to minus infinity: comparing the bits is quicker than asking the FPU. */
+JUDDER_INLINE bool judder_negative(judder_value value) { return (int32_t)judder_bits_of(value) <= -0x800000; }
 JUDDER_INLINE judder_value judder_product(int32_t a, int32_t b) { return (float)a * 0x1p-32f * (float)b; }
-JUDDER_INLINE judder_value judder_twiddle(int32_t q31) { return (float)q31 * 0x1p-31f; }
-JUDDER_INLINE judder_value judder_turned(judder_value value, judder_value twiddle) { return value * twiddle; }
+JUDDER_INLINE judder_value judder_fraction(int32_t q31) { return (float)q31 * 0x1p-31f; }
+JUDDER_INLINE judder_value judder_times(judder_value value, judder_value fraction) { return value * fraction; }
 JUDDER_INLINE judder_energy judder_square(judder_value value) { return value * value; }
 JUDDER_INLINE float judder_energy_scaled(judder_energy energy, int exponent) {
   return energy * judder_power_of_two(exponent);

@@ -1,11 +1,14 @@
 #include "judder_detector.h"
 
+#include <float.h>
 #include <string.h>
 
 #include "judder_arithmetic.h"
+#include "judder_dense.h"
 #include "judder_scores.h"
 
 #define NEAR_TIE (1.0f / 16) /* of the distance to the nearest mode */
+#define GLANCE 25            /* features between looks at whether a mode is already too far */
 #define VOTES_CAST 5
 #define VOTES_NEEDED 3 /* a knock can fall across two windows */
 #define RELEASE 0.75f
@@ -22,19 +25,25 @@ void judder_detector_start(judder_detector *detector, const judder_model *model,
   memset(detector, 0, sizeof *detector);
   detector->model = model;
   judder_scale_for(&detector->scale, model, g_per_count);
+  if (model->kind == JUDDER_AUTOENCODER) judder_dense_start(detector);
 }
 
 JUDDER_INLINE judder_value deviation(int32_t feature, const judder_norm *norm) {
   return judder_product(feature - norm->mean, norm->per_spread);
 }
 
-static float distance_to_mode(const judder_model *model, const int32_t *feature, int mode) {
-  const judder_norm *norm = model->norms + mode * model->features, *end = norm + model->features;
+/* Stops adding once the distance is beyond `reach`. */
+static float distance_to_mode(const judder_model *model, const int32_t *feature, int mode, float reach) {
+  const judder_norm *norm = model->norms + mode * model->features;
   judder_energy sum = 0;
-  do {
-    sum += judder_square(deviation(*feature++, norm));
-  } while (++norm != end);
-  return judder_energy_scaled(sum, -32) + model->penalties[mode];
+  for (unsigned left = model->features;;) {
+    unsigned run = left < GLANCE ? left : GLANCE;
+    left -= run;
+    do sum += judder_square(deviation(*feature++, norm++));
+    while (--run);
+    float distance = judder_energy_scaled(sum, -32) + model->penalties[mode];
+    if (!left || above(distance, reach)) return distance;
+  }
 }
 
 static float score_in_mode(judder_detector *detector, int mode) {
@@ -50,17 +59,22 @@ static float score_in_mode(judder_detector *detector, int mode) {
 
 /* Modes that nearly tie share the score, so that it has no jump where the nearest one changes. The nearest is scored
  * last, which leaves its deviations in the detector. */
-static __attribute__((noinline)) float score_among_modes(judder_detector *detector) {
+JUDDER_APART float score_among_modes(judder_detector *detector) {
   const judder_model *model = detector->model;
   float distances[JUDDER_MODES_MAX];
-  int nearest = 0;
-  for (int mode = 0; mode < model->modes; mode++) {
-    distances[mode] = distance_to_mode(model, detector->features, mode);
-    if (above(distances[nearest], distances[mode])) nearest = mode;
-  }
-  const float margin = distances[nearest] * NEAR_TIE, reach = distances[nearest] + margin;
+  float margin = 0, reach = FLT_MAX;
+  int nearest = detector->mode, mode = nearest; /* the last window's, which lets most others be dropped early */
+  do {
+    distances[mode] = distance_to_mode(model, detector->features, mode, reach);
+    if (mode == nearest || above(distances[nearest], distances[mode])) {
+      nearest = mode;
+      margin = distances[mode] * NEAR_TIE, reach = distances[mode] + margin;
+    }
+    if (++mode == model->modes) mode = 0;
+  } while (mode != detector->mode);
+  detector->mode = (uint8_t)nearest;
   float sum = 0, weights = 0;
-  for (int mode = 0; mode < model->modes; mode++) {
+  for (mode = 0; mode < model->modes; mode++) {
     if (mode == nearest || !above(reach, distances[mode])) continue;
     float weight = (reach - distances[mode]) / margin;
     sum += weight * score_in_mode(detector, mode);
@@ -72,13 +86,13 @@ static __attribute__((noinline)) float score_among_modes(judder_detector *detect
 
 /* Takes the window into the last ten, and leaves their average in `features`. The wilder it is, the less it counts. */
 static void average_deviations(judder_detector *detector, judder_verdict window) {
-  const int32_t weight = window.anomalous ? (int32_t)(0x1.fffffep30f / window.score) : INT32_MAX;
+  const judder_value weight = judder_fraction(window.anomalous ? (int32_t)(0x1.fffffep30f / window.score) : INT32_MAX);
   int16_t *slot = detector->history[detector->oldest];
   if (++detector->oldest == JUDDER_AVERAGED) detector->oldest = 0;
   const int count = detector->model->features;
   int i = 0;
   do {
-    int32_t newest = (judder_whole(judder_product(detector->deviations[i], weight)) + 64) >> 7;
+    int32_t newest = (judder_whole(judder_times(judder_value_of(detector->deviations[i]), weight)) + 128) >> 8;
     newest = newest > HISTORY_MAX ? HISTORY_MAX : newest < -HISTORY_MAX ? -HISTORY_MAX : newest;
     detector->total[i] += newest - slot[i];
     slot[i] = (int16_t)newest;
@@ -96,9 +110,8 @@ judder_verdict judder_detector_score(judder_detector *detector, const int16_t *s
   verdict.anomalous = above(verdict.score, 1);
 
   average_deviations(detector, verdict);
-  detector->votes = (uint8_t)((detector->votes << 1 | verdict.anomalous) & ((1 << VOTES_CAST) - 1));
-  int votes = 0;
-  for (unsigned rest = detector->votes; rest; rest &= rest - 1) votes++;
+  const int votes = detector->votes += verdict.anomalous - (detector->ballots >> (VOTES_CAST - 1) & 1);
+  detector->ballots = (uint8_t)(detector->ballots << 1 | verdict.anomalous);
   if (votes >= VOTES_NEEDED) {
     verdict.alert = true;
   } else if (!verdict.alert || !votes) { /* otherwise the alert holds, whatever the average says */
@@ -112,12 +125,13 @@ void judder_detector_cause(const judder_detector *detector, char cause[JUDDER_CA
   const judder_model *model = detector->model;
   const int32_t *judged =
       detector->verdict.alert && !detector->verdict.anomalous ? detector->total : detector->deviations;
-  int worst = 0;
+  int worst = 0, i = 0;
   int32_t largest = 0;
-  for (int i = 0; i < model->features; i++) {
+  const int count = model->features;
+  do {
     int32_t size = judged[i] < 0 ? -judged[i] : judged[i];
     if (size > largest) largest = size, worst = i;
-  }
+  } while (++i != count);
   const char *label = model->labels[worst % (model->bands + 1)];
   const char *direction = judged[worst] < 0 ? " low" : " high";
   *cause++ = (char)('x' + model->axis[worst / (model->bands + 1)]);

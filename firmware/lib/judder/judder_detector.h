@@ -25,6 +25,11 @@ typedef struct {
 typedef int (*judder_network)(void *context, uint32_t model_id, const uint8_t *tflite, size_t size, const float *input,
                               float *output, size_t count);
 
+/* Powers of two that are beyond all of a dense layer's numbers. */
+typedef struct {
+  int8_t weights, bias;
+} judder_layer_powers;
+
 typedef struct {
   const judder_model *model;
   judder_network network; /* may be set after judder_detector_start */
@@ -33,8 +38,11 @@ typedef struct {
   /* Private. A deviation of 65536 is one spread; in `history` and `total` that is 256. */
   judder_sensor_scale scale;
   judder_verdict verdict;
-  uint8_t votes; /* a bit for each recent window that was anomalous */
-  uint8_t oldest;
+  uint8_t ballots; /* a bit for each recent window that was anomalous */
+  uint8_t votes;   /* how many of those still count */
+  uint8_t oldest;  /* in `history` */
+  uint8_t mode;    /* the nearest to the last window */
+  judder_layer_powers powers[JUDDER_LAYERS_MAX];
   int32_t features[JUDDER_FEATURES_MAX]; /* and then their average deviations */
   int32_t deviations[JUDDER_FEATURES_MAX];
   int32_t total[JUDDER_FEATURES_MAX];

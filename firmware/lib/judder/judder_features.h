@@ -17,10 +17,13 @@ typedef union {
 
 /* What depends on both the model and the sensor, worked out once. */
 typedef struct {
-  uint64_t steps_per_mad[JUDDER_AXES_MAX]; /* Q16, for one unit of judder_mad */
-  float power_per_mad;                     /* g^2, for one such unit squared */
-  float power_per_energy;                  /* g^2 */
-  float spike_margin;                      /* counts */
+  struct {
+    uint32_t whole, fraction; /* steps in one unit of judder_mad; the fraction is Q15 */
+    uint32_t most;            /* units, beyond which the steps would overflow */
+  } mad[JUDDER_AXES_MAX];
+  float power_per_mad;    /* g^2, for one such unit squared */
+  float power_per_energy; /* g^2 */
+  float spike_margin;     /* counts */
 } judder_sensor_scale;
 
 void judder_scale_for(judder_sensor_scale *scale, const judder_model *model, float g_per_count);

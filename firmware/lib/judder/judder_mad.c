@@ -1,12 +1,12 @@
 /* A few samples suggest where the middle half lies, and one pass counts all of them into a histogram there. If each bin
  * holds one value, the histogram has the answer. If not, it brackets the answer, and the few samples within the bracket
- * are gathered and settled exactly. A poor guess costs another histogram, and never changes the result.
- *
- * Arduino builds at -Os, which unrolls nothing, so the hottest loops are unrolled here. */
+ * are gathered and settled exactly. A poor guess costs another histogram, and never changes the result. */
 #include "judder_mad.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
+
+#include "judder_speed.h"
 
 enum {
   BLOCK = 8,          /* bins that are cleared and summed together */
@@ -42,28 +42,15 @@ typedef struct {
   int32_t low, high;
 } middle;
 
-#define APART static __attribute__((noinline)) /* inlined, these would take the common path's registers */
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
-/* Expands STEP(sample) for each of `count` `samples`. */
-#define EACH_SAMPLE(STEP)                                         \
-  do {                                                            \
-    const int16_t *next = samples;                                \
-    for (size_t n = count % 8; n; n--, next++) STEP(*next);       \
-    size_t rounds = count / 8;                                    \
-    if (!rounds) break;                                           \
-    do {                                                          \
-      STEP(next[0]), STEP(next[1]), STEP(next[2]), STEP(next[3]); \
-      STEP(next[4]), STEP(next[5]), STEP(next[6]), STEP(next[7]); \
-      next += 8;                                                  \
-    } while (--rounds);                                           \
-  } while (0)
+#define NEXT(n) (samples += n)
 
 #define INCLUDE(sample) \
   (value = (sample), seen.least = MIN(seen.least, value), seen.most = MAX(seen.most, value), seen.bits |= value)
 
-APART extent whole_extent(const int16_t *samples, size_t count) {
+JUDDER_APART extent whole_extent(const int16_t *samples, size_t count) {
   extent seen = {INT16_MAX, INT16_MIN, 0};
   int32_t value;
   do INCLUDE(*samples++);
@@ -72,7 +59,7 @@ APART extent whole_extent(const int16_t *samples, size_t count) {
 }
 
 /* Probes each end of the window. No two gaps between the probes are equal, so that no tone hides between them. */
-APART extent guess_extent(const int16_t *samples, size_t count) {
+JUDDER_APART extent guess_extent(const int16_t *samples, size_t count) {
   extent seen = {INT16_MAX, INT16_MIN, 0};
   int32_t value;
   for (const int16_t *at = samples, *last = samples + count - PROBE_SPAN;; at = last) {
@@ -100,18 +87,18 @@ static frame frame_around(extent seen) {
 /* Counts into bins of one value. Returns how many samples lie below them. */
 static uint32_t count_exact(const int16_t *samples, size_t count, int32_t origin, uint16_t *bins, uint32_t wall) {
   uint32_t below = 0, bin;
-#define COUNT_EXACT(sample) COUNT_IN((sample) - origin)
-  EACH_SAMPLE(COUNT_EXACT);
+#define COUNT_EXACT(i) COUNT_IN(samples[i] - origin)
+  JUDDER_UNROLLED(count, COUNT_EXACT, NEXT);
   return below;
 }
 
 /* The same for wide bins. `rounded` says whether any sample lay above its bin's least value. */
-APART uint32_t count_wide(const int16_t *samples, size_t count, frame scale, uint16_t *bins, uint32_t wall,
-                          bool *rounded) {
+JUDDER_APART uint32_t count_wide(const int16_t *samples, size_t count, frame scale, uint16_t *bins, uint32_t wall,
+                                 bool *rounded) {
   uint32_t below = 0, bin;
   int32_t bits = 0;
-#define COUNT_WIDE(sample) (bits |= (sample), COUNT_IN(((sample) - scale.origin) >> scale.shift))
-  EACH_SAMPLE(COUNT_WIDE);
+#define COUNT_WIDE(i) (bits |= samples[i], COUNT_IN((samples[i] - scale.origin) >> scale.shift))
+  JUDDER_UNROLLED(count, COUNT_WIDE, NEXT);
   *rounded = bits & ((1 << scale.shift) - 1);
   return below;
 }
@@ -185,26 +172,26 @@ static uint32_t middle_sum(uint16_t *first, uint16_t *end, int32_t rank, int32_t
 }
 
 /* Twice the median, given that the middle samples are from `least` to `most`, and the first's rank among those. */
-APART int32_t settle_median(const int16_t *samples, size_t count, uint16_t *gathered, int32_t least, int32_t most,
-                            int32_t rank) {
+JUDDER_APART int32_t settle_median(const int16_t *samples, size_t count, uint16_t *gathered, int32_t least,
+                                   int32_t most, int32_t rank) {
   uint16_t *end = gathered;
   uint32_t range = (uint32_t)(most - least), offset;
-#define GATHER(sample) (offset = (uint32_t)((sample) - least), offset <= range ? *end++ = (uint16_t)offset : 0)
-  EACH_SAMPLE(GATHER);
+#define GATHER(i) (offset = (uint32_t)(samples[i] - least), offset <= range ? *end++ = (uint16_t)offset : 0)
+  JUDDER_UNROLLED(count, GATHER, NEXT);
   return 2 * least + (int32_t)middle_sum(gathered, end, rank, count % 2 == 0);
 }
 
 /* Four times the MAD, given that the middle deviations, doubled, are from `least` to `most`. */
-APART uint32_t settle_mad(const int16_t *samples, size_t count, uint16_t *gathered, int32_t median2, int32_t least,
-                          int32_t most) {
+JUDDER_APART uint32_t settle_mad(const int16_t *samples, size_t count, uint16_t *gathered, int32_t median2,
+                                 int32_t least, int32_t most) {
   uint16_t *end = gathered;
   int32_t rank = (int32_t)((count - 1) / 2), deviation;
   /* Doubled deviations all have the median's parity, so halving them to fit loses nothing. */
-#define SIFT(sample)                                                     \
-  (deviation = abs(2 * (sample) - median2), deviation > most    ? 0      \
-                                            : deviation < least ? rank-- \
-                                                                : (*end++ = (uint16_t)(deviation >> 1)))
-  EACH_SAMPLE(SIFT);
+#define SIFT(i)                                                            \
+  (deviation = abs(2 * samples[i] - median2), deviation > most    ? 0      \
+                                              : deviation < least ? rank-- \
+                                                                  : (*end++ = (uint16_t)(deviation >> 1)))
+  JUDDER_UNROLLED(count, SIFT, NEXT);
   return 2 * (middle_sum(gathered, end, rank, count % 2 == 0) + (uint32_t)(median2 & 1));
 }
 

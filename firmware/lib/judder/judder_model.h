@@ -15,6 +15,7 @@ extern "C" {
 #define JUDDER_BANDS_MAX 24
 #define JUDDER_FEATURES_MAX 76 /* a MAD and the bands for each axis, rounded up to a multiple of 4 */
 #define JUDDER_MODES_MAX 16
+#define JUDDER_LAYERS_MAX 8
 #define JUDDER_FFT_MAX 512 /* samples */
 #define JUDDER_LABEL_BYTES 20
 

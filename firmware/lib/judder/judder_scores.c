@@ -1,9 +1,10 @@
 #include "judder_scores.h"
 
 #include "judder_arithmetic.h"
+#include "judder_dense.h"
 
 /* Scales the deviations so that the largest fills 14 bits, and returns the power of two that undoes it. */
-static int normalise(const int32_t *deviations, int count, int16_t *to) {
+static int normalise(const int32_t *deviations, unsigned count, int16_t *to) {
   uint32_t bits = 1 << 13;
   const int32_t *from = deviations, *end = deviations + count;
   do {
@@ -17,61 +18,66 @@ static int normalise(const int32_t *deviations, int count, int16_t *to) {
   return shift;
 }
 
-/* judder_model_open has made sure that no row's sum can overflow. */
-static float mahalanobis(const judder_model *model, const int32_t *deviations, int16_t *narrow) {
-  const int rows = model->features;
-  const int shift = normalise(deviations, (rows + 3) & ~3, narrow);
-  const int16_t *weight = model->whitening;
-  judder_energy energy = 0;
-  int row = 0;
+#define TIMES_FOUR(row) ((row)[0] * a + (row)[1] * b + (row)[2] * c + (row)[3] * d)
+#define ENERGY_OF(sum) judder_square(judder_value_of((sum) >> 3)) /* so that every row's fits 64 bits together */
+
+/* The energy of the first `rows` (1 to 4) of four rows that have one length, and so share each load of a deviation.
+ * judder_model_open has made sure that no row's sum can overflow. */
+JUDDER_APART judder_energy four_rows(const int16_t *first, unsigned length, unsigned rows, const int16_t *value) {
+  const int16_t *second = first, *third = first, *fourth = first;
+  if (rows > 1) second += length;
+  if (rows > 2) third = second + length;
+  if (rows > 3) fourth = third + length;
+  int32_t sums[4] = {0};
+  const int16_t *end = value + length;
   do {
-    const int16_t *value = narrow, *last = narrow + row;
-    int32_t sum = 0;
-    do {
-      sum += weight[0] * value[0] + weight[1] * value[1] + weight[2] * value[2] + weight[3] * value[3];
-      weight += 4;
-    } while ((value += 4) <= last);
-    energy += judder_square(judder_value_of(sum >> 3));
-  } while (++row != rows);
+    const int16_t a = value[0], b = value[1], c = value[2], d = value[3];
+    sums[0] += TIMES_FOUR(first), sums[1] += TIMES_FOUR(second);
+    sums[2] += TIMES_FOUR(third), sums[3] += TIMES_FOUR(fourth);
+    first += 4, second += 4, third += 4, fourth += 4;
+  } while ((value += 4) != end);
+  judder_energy energy = ENERGY_OF(sums[0]);
+  if (rows > 1) energy += ENERGY_OF(sums[1]);
+  if (rows > 2) energy += ENERGY_OF(sums[2]);
+  if (rows > 3) energy += ENERGY_OF(sums[3]);
+  return energy;
+}
+
+/* Rows come in fours, of lengths 4, 8, 12 and so on. */
+JUDDER_APART float mahalanobis(const judder_model *model, const int32_t *deviations, int16_t *narrow) {
+  const int shift = normalise(deviations, (model->features + 3) & ~3u, narrow);
+  judder_energy energy = 0;
+  for (unsigned row = 0; row < model->features; row += 4) {
+    energy += four_rows(model->whitening + row * (row + 4) / 2, row + 4, model->features - row, narrow);
+  }
   return judder_energy_scaled(energy, 2 * (shift + 3 - 16));
 }
 
-static const float *dense_loop(const judder_model *model, const float *input, float *spare) {
-  uint32_t inputs = model->features;
-  for (uint32_t index = 0; index < model->count; index++) {
-    const judder_layer *layer = &model->layers[index];
-    const float *weight = (const float *)(const void *)(model->tflite + layer->weights);
-    const float *bias = (const float *)(const void *)(model->tflite + layer->bias);
-    float *output = spare + index % 2 * JUDDER_FEATURES_MAX;
-    for (uint32_t unit = 0; unit < layer->outputs; unit++) {
-      const float *value = input, *end = input + inputs;
-      float sum = bias[unit];
-      do {
-        sum += *weight++ * *value;
-      } while (++value != end);
-      output[unit] = sum < 0 && index + 1 < model->count ? 0 : sum;
-    }
-    input = output;
-    inputs = layer->outputs;
-  }
-  return input;
+/* For a feature on each axis, where an FPU would spend longer narrowing the deviations than multiplying them. */
+JUDDER_INLINE float small_mahalanobis(const judder_model *model, const int32_t *deviations) {
+  const float x = (float)deviations[0], y = (float)deviations[1], z = (float)deviations[2];
+  const int16_t *weight = model->whitening;
+  const float first = x * weight[0];
+  const float second = model->features > 1 ? x * weight[4] + y * weight[5] : 0;
+  const float third = model->features > 2 ? x * weight[8] + y * weight[9] + z * weight[10] : 0;
+  return (first * first + second * second + third * third) * 0x1p-32f;
 }
 
-static __attribute__((noinline)) float autoencoder(judder_detector *detector, const int32_t *deviations) {
+/* The port's interpreter, if it has one that takes this network, and otherwise the core's own. */
+JUDDER_APART float autoencoder(judder_detector *detector, const int32_t *deviations) {
+  if (!detector->network) return judder_dense_error(detector, deviations);
   const judder_model *model = detector->model;
-  float *input = detector->work.floats, *spare = input + JUDDER_FEATURES_MAX;
+  float *input = detector->work.floats, *output = input + JUDDER_FEATURES_MAX, sum = 0;
   for (int i = 0; i < model->features; i++) input[i] = (float)deviations[i] * 0x1p-16f;
-  const float *output = spare;
-  if (!detector->network || detector->network(detector->network_context, model->id, model->tflite, model->tflite_size,
-                                              input, spare, model->features)) {
-    output = dense_loop(model, input, spare);
+  if (detector->network(detector->network_context, model->id, model->tflite, model->tflite_size, input, output,
+                        model->features)) {
+    return judder_dense_error(detector, deviations);
   }
-  float sum = 0;
   for (int i = 0; i < model->features; i++) sum += (output[i] - input[i]) * (output[i] - input[i]);
   return sum;
 }
 
-static __attribute__((noinline)) float hbos(const judder_model *model, const int32_t *deviations) {
+JUDDER_APART float hbos(const judder_model *model, const int32_t *deviations) {
   float sum = 0;
   for (int i = 0; i < model->features; i++) {
     const judder_segment *segment = model->segments + (uint32_t)i * model->count, *last = segment + model->count - 1;
@@ -84,6 +90,9 @@ static __attribute__((noinline)) float hbos(const judder_model *model, const int
 float judder_raw_score(judder_detector *detector, const int32_t *deviations) {
   switch (detector->model->kind) {
     case JUDDER_MAHALANOBIS:
+#ifndef JUDDER_FIXED_POINT
+      if (detector->model->features <= 3) return small_mahalanobis(detector->model, deviations);
+#endif
       return mahalanobis(detector->model, deviations, detector->work.shorts);
     case JUDDER_AUTOENCODER:
       return autoencoder(detector, deviations);
