@@ -18,7 +18,7 @@ MODES_SOUGHT = 12
 MODE_WINDOWS_MIN = 5
 CLUSTERED_MAX = 2000  # windows; Ward's method is quadratic
 LEAST_SPREAD = 0.22  # in ln power: 11% in amplitude, about what a day's warming and supply do to a steady tone
-KNOCK_WINDOWS = 3  # anything that lasts longer is a state of the machine
+KNOCK_WINDOWS = 2  # anything longer could win the vote, so it must be learned if it recurs
 KNOCK_SHARE_MAX = 0.1
 
 
@@ -47,6 +47,17 @@ def find_modes(X: Floats, count: int | None) -> Labels:
     candidates = [_settled(sample, fcluster(tree, size, "maxclust") - 1) for size in sizes]
     centres = min(candidates, key=lambda candidate: _cost(sample, candidate))
     return _nearest(X, centres[np.argsort(centres.mean(axis=1))])
+
+
+def find_strays(X: Floats, labels: Labels) -> NDArray[np.bool_]:
+    """Windows far from their mode, in runs too brief to be a state of the machine: longer knocks, mostly."""
+    centres = np.array([np.median(X[labels == mode], axis=0) for mode in range(labels.max() + 1)])
+    distances = ((X - centres[labels]) ** 2).mean(axis=1)
+    usual = np.array([np.median(distances[labels == mode]) for mode in range(len(centres))])
+    far = distances > 8 * np.maximum(usual[labels], LEAST_SPREAD**2)
+    run = np.cumsum(~far)
+    strays = far & (np.bincount(run, far)[run] < MODE_WINDOWS_MIN)
+    return np.asarray(strays & (np.bincount(labels, ~strays) >= MODE_WINDOWS_MIN)[labels])
 
 
 def spread_evenly(total: int, most: int) -> Labels:

@@ -61,6 +61,18 @@ def test_a_hundred_windows_with_knocks_among_them_are_enough():
     assert scored(model, fan(10_000, unbalance=0.5, seed=1)).alert[10:].all()
 
 
+def test_one_long_knock_is_left_out_but_a_burst_that_recurs_is_learned():
+    handled = fan(100 * WINDOW) + during(40, 44, 100)[:, None] * np.random.default_rng(0).normal(
+        0, 0.3, (100 * WINDOW, 3)
+    )
+    model = judder.train(recording(handled))
+    assert model.assessment.knocks[40:44].all()
+    assert scored(model, fan(10_000, unbalance=0.5, seed=1)).alert[5:].all()
+
+    bursts = 2.0 * (np.arange(60_000) % 12_000 < 600)
+    assert not scored(judder.train(recording(fan(60_000, rub=bursts))), fan(60_000, rub=bursts, seed=1)).alert.any()
+
+
 @pytest.mark.parametrize("detector", DETECTORS)
 @given(st.integers(0, 18 * WINDOW), st.floats(0.01, 8), st.integers(1, WINDOW))
 def test_one_knock_raises_no_alert(detector, at, size, length):

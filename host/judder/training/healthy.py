@@ -8,7 +8,7 @@ import numpy as np
 from judder.evidence import Flags
 from judder.features import Grain, extract
 from judder.mad import NORMAL_QUARTILE
-from judder.modes import LEAST_SPREAD, Labels, find_knocks, find_modes, spread_evenly
+from judder.modes import LEAST_SPREAD, Labels, find_knocks, find_modes, find_strays, spread_evenly
 from judder.reading.types import Recording
 from judder.windows import cut
 from judder_export.arrays import Floats, Spectrum
@@ -56,6 +56,8 @@ def gather(
     logs = features if spectrum else np.log(features**2 + (3 * grain.step) ** 2)
     knocks = find_knocks([logs[stream.rows] for stream in streams])
     labels = find_modes(logs[~knocks], modes)
+    strays = find_strays(logs[~knocks], labels)
+    knocks[~knocks], labels = strays, labels[~strays]
     folds = np.zeros_like(labels)
     for mode in range(labels.max() + 1):
         count = np.count_nonzero(labels == mode)
