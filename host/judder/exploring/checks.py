@@ -13,7 +13,7 @@ from judder_export.arrays import Floats
 SENSOR_RANGES = np.array([2, 4, 8, 16])  # g
 PILE_RATIO = 4  # a clean sine's top value is at most 2.4 times as common as the next
 FROZEN_SHARE = 0.05  # of the windows
-LEVEL_DRIFT = 1.2  # times, in amplitude
+LEVEL_DRIFT = 1.15  # times, in amplitude: beyond the least spread that training gives a feature
 OFFSET_DRIFT = 0.035  # g: a tilt of two degrees
 DRIFT_WINDOWS_MIN = 20
 
@@ -46,7 +46,7 @@ def _clipping(profile: Profile) -> Iterator[str]:
             limits = " and ".join(f"{values[end]:.3g} g" for end in ends)
             yield (
                 f"{axis} stops at {limits} in {counted(counts[ends].sum(), 'sample')}"
-                f" ({counts[ends].sum() / len(samples):.1%}). Set the sensor to a wider range."
+                f" of {len(samples):,}. Set the sensor to a wider range."
             )
 
 
@@ -76,10 +76,10 @@ def _drift(profile: Profile) -> Iterator[str]:
     axes, variance = profile.recording.axes, profile.features[VARIANCE]
     level = _lasting_change(np.log(np.maximum(variance, 1e-30)) / 2) * (variance > 0).all(axis=0)
     if abs(level[worst := np.abs(level).argmax()]) > np.log(LEVEL_DRIFT):
+        times = np.exp(level[worst])
         yield (
-            f"Vibration on {axes[worst]} ends {abs(np.expm1(level[worst])):.0%}"
-            f" {'higher' if level[worst] > 0 else 'lower'} than it starts. Unless the machine changed speed or load,"
-            " record again once it has warmed up."
+            f"Vibration on {axes[worst]} ends at {times:.{0 if times >= 10 else 2}f} times its first level. Unless the"
+            " machine changed speed or load, record again once it has warmed up."
         )
     offset = _lasting_change(profile.features[MEAN])
     if abs(offset[worst := np.abs(offset).argmax()]) > OFFSET_DRIFT:

@@ -49,7 +49,8 @@ def profile_of(name: str, recording: Recording, window: int, spectrum: Spectrum)
         power += (np.abs(np.fft.rfft(centred * taper)) ** 2).sum(axis=0)
     features = {feature: np.concatenate([batch[feature] for batch in batches]) for feature in batches[0]}
     density = 2 * power / (len(features[MAD]) * recording.rate * (taper**2).sum())
-    return Profile(name, recording, features, np.fft.rfftfreq(window, 1 / recording.rate)[1:], density[:, 1:])
+    frequencies = np.arange(1, window // 2 + 1, dtype=np.float64) * recording.rate / window
+    return Profile(name, recording, features, frequencies, density[:, 1:])
 
 
 def _features(samples: Floats, centred: Floats, spectrum: Spectrum) -> dict[str, Floats]:

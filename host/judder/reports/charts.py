@@ -45,7 +45,8 @@ def log_axis(title: str, low: float, high: float) -> Spec:
     steps = (1, 2, 5) if high / low < 200 else (1,)
     ticks = [step * 10.0**decade for decade in decades[:: 1 + len(decades) // 10] for step in steps]
     labels = [f"{tick:,.0f}" if 1 <= tick < 1e7 else f"{tick:g}" for tick in ticks]
-    return axis(title, type="log", range=np.log10([low, high]).tolist(), tickvals=ticks, ticktext=labels)
+    reach = np.log10([low, high]).tolist()
+    return axis(title, type="log", range=reach, tickmode="array", tickvals=ticks, ticktext=labels)
 
 
 def line(name: str, x: NDArray[Any], y: Floats, shade: str, width: float = 1.3, dash: str = "solid") -> Spec:
@@ -79,4 +80,4 @@ def spans(name: str, starts: Floats, ends: Floats) -> Spec:
 
 
 SPAN_AXIS: Spec = {"yaxis2": {"range": [0, 1], "visible": False, "fixedrange": True}}
-OVER_SPANS: Spec = {"overlaying": "y2"}  # for the main y axis, so that the data is drawn on top
+OVER_SPANS: Spec = {"overlaying": "y2", "tickmode": "auto"}  # for the main y axis, so that the data is drawn on top

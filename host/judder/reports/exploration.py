@@ -32,7 +32,7 @@ def exploration_report(found: Exploration, path: str | Path) -> None:
         "recordings" if found.profiles[1:] else "recording": f"{len(found.profiles)}",
         f"at {rate:.5g} Hz": duration(sum(profile.seconds for profile in found.profiles)),
         f"windows of {found.window} samples": f"{sum(profile.windows for profile in found.profiles):,}",
-        "problems in the data": f"{len(found.problems)}",
+        f"problem{'s' * (len(found.problems) != 1)} in the data": f"{len(found.problems)}",
     }
     doubtful = found.problems or (found.ranking and found.ranking[0].auc < WEAK_AUC)
     warnings = [str(problem) for problem in found.problems]

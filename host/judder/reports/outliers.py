@@ -44,9 +44,9 @@ def outliers_report(found: Outliers, path: str | Path) -> None:
     sections.append(Section("The highest scores", lead, [_top_rows(found)]))
     hours = _times_of_day(found)
     sections.append(Section("Scores and times of day" if hours else "Scores", "", [Grid([_histogram(found), *hours])]))
-    facts = {f"of {counted(len(found.score), 'row')} are outliers": f"{count:,}"}
+    facts = {f"outlier{'s' * (count != 1)} in {counted(len(found.score), 'row')}": f"{count:,}"}
     if found.order is not None:
-        facts["episodes"] = f"{len(found.episodes):,}"
+        facts["episode" if len(found.episodes) == 1 else "episodes"] = f"{len(found.episodes):,}"
     facts |= {"cut-off": f"{found.cutoff:.2f}", "highest score": f"{found.score.max():,.2f}"}
     tone: Tone = "alert" if count else "good"
     write_page(Page(f"Outliers: {name}", _conclusion(found), tone, facts, sections, notes=found.notes), path)
@@ -59,7 +59,7 @@ def _conclusion(found: Outliers) -> str:
     seen = f"{count:,} of {total} stand{'s' * (count == 1)} out"
     if not found.episodes:
         row = int(found.score.argmax())
-        return f"{seen}. The most unusual is row {row + 1:,}, for {charts.clipped(found.cause[row])}."
+        return f"{seen}. The most unusual is row {row + 1:,}, with the cause “{charts.clipped(found.cause[row])}”."
     worst = max(found.episodes, key=lambda episode: episode.peak)
     where = f" for {found.by} {_cell(worst.group)}" if found.by else ""
     when = (
@@ -67,7 +67,7 @@ def _conclusion(found: Outliers) -> str:
     )
     return (
         f"{seen}, in {counted(len(found.episodes), 'episode')}."
-        f" The most unusual is {charts.clipped(worst.cause)}{where}, {when}."
+        f" The most unusual is “{charts.clipped(worst.cause)}”{where}, {when}."
     )
 
 
@@ -82,10 +82,12 @@ def _readings(found: Outliers, timeline: Timeline) -> Section:
     groups = split_series(found.table, found.by, found.order)
     keys = sorted(groups, key=lambda key: -found.score[groups[key].rows].max())[:GROUPS_MAX]
     each = min(len(found.columns), CHARTS_MAX // max(2, len(keys)))
-    drawn = []
+    drawn: list[Chart] = []
     for key in keys:
         rows, episodes = groups[key].rows, [episode for episode in found.episodes if episode.group == key]
         for column in _most_blamed(found, rows, each):
+            if drawn and not found.contributions[rows, column].any():  # constant in this group
+                continue
             title = (f"{found.by} {_cell(key)}: " if found.by else "") + charts.clipped(found.columns[column])
             drawn.append(column_chart(title, found, timeline, rows, episodes, column))
     lead = "The readings behind the scores."

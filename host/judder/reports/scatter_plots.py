@@ -35,7 +35,7 @@ def scatter_sections(found: Exploration, meanings: Mapping[str, str]) -> list[Se
     features = [s.feature for s in found.ranking] or list(found.steadiness or found.columns)
     flat = [_flat(f"{name}: {meanings[name]}", _cloud(found, name, 2)) for name in features]
     points, shares = principal_components(found.profiles)
-    titles = [f"component {number} ({share:.0%} of the variance)" for number, share in enumerate(shares, 1)]
+    titles = [f"component {number} ({share:.0%})" for number, share in enumerate(shares, 1)]
     flat.append(_flat("PCA: all but the mean, flattened to a plane", _Cloud(_grouped(found, points), titles)))
     lead = "Each dot is a window, drawn on the feature's two most telling axes or bands. " + (
         "A good feature keeps the other colours away from the healthy one."
@@ -93,7 +93,8 @@ def _axes(cloud: _Cloud) -> Spec:
 
 
 def _flat(title: str, cloud: _Cloud) -> Chart:
-    return Chart(title, _dots(cloud, 5), _axes(cloud), legend=False)
+    healthy, *others = _dots(cloud, 5)
+    return Chart(title, [healthy | {"zorder": 1}, *others], _axes(cloud), legend=False)
 
 
 def _solid(title: str, cloud: _Cloud) -> Chart:

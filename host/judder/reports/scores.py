@@ -12,7 +12,7 @@ from judder.model import Model
 from judder.naming import counted, short_names
 from judder.reports import charts
 from judder.reports.blocks import Chart, Grid, Page, Section, Table
-from judder.reports.timelines import HOW_ALERTS_WORK, Streams, alert_spans, binned, score_bins, timelines
+from judder.reports.timelines import HOW_ALERTS_WORK, Streams, alert_spans, binned, clock, score_bins, timelines
 from judder.reports.writing import write_page
 from judder.scoring import Scores
 from judder.training.assessment import duration
@@ -33,7 +33,7 @@ class _Alert:
 
     @property
     def start(self) -> str:
-        return _clock(self.scores.time[self.rows.start])
+        return clock(self.scores.time[self.rows.start])
 
     @property
     def cause(self) -> str:
@@ -62,7 +62,7 @@ def score_report(
     lead = "A healthy machine's windows gather to the left of the threshold."
     sections.append(Section("Single windows", lead, [Grid([_histogram(joined)]), _top_windows(streams, joined)]))
     facts = {
-        "alerts": f"{len(alerts):,}",
+        "alert" if len(alerts) == 1 else "alerts": f"{len(alerts):,}",
         "of the time in alert": f"{joined.alert.mean():.1%}",
         f"of {counted(len(joined), 'window')} anomalous": f"{joined.anomalous.sum():,}",
         "highest score": _number(joined.score.max()),
@@ -76,14 +76,14 @@ def _conclusion(streams: Streams, joined: Scores, alerts: list[_Alert], step: fl
     length = duration(len(joined) * step)
     if not alerts:
         strays = int(joined.anomalous.sum())
-        aside = f" {counted(strays, 'window')} passed the threshold, too few in a row for an alert." if strays else ""
+        aside = f" {counted(strays, 'window')} passed the threshold, too few together for an alert." if strays else ""
         return f"No alert in {length}: the machine vibrates as it did in training.{aside}"
     first = alerts[0]
     where = f" of {first.name}" if len(streams) > 1 else ""
     return (
         f"The machine has changed: {counted(len(alerts), 'alert')} in {length}, on for"
         f" {duration(joined.alert.sum() * step)}. {'The first' if alerts[1:] else 'It'} starts at {first.start}{where},"
-        f" mostly for {first.cause}."
+        f" with the cause “{first.cause}”."
     )
 
 
@@ -118,8 +118,8 @@ def _top_windows(streams: Streams, joined: Scores) -> Table:
     ends = np.cumsum([len(scores) for _, scores in streams])
     rows = [
         [
-            streams[np.searchsorted(ends, row, "right")][0],
-            _clock(joined.time[row]),
+            _file_name(streams[np.searchsorted(ends, row, "right")], joined.source[row]),
+            clock(joined.time[row]),
             _number(joined.score[row]),
             _number(joined.evidence[row]),
             "on" if joined.alert[row] else "off",
@@ -130,9 +130,9 @@ def _top_windows(streams: Streams, joined: Scores) -> Table:
     return Table(["recording", "time", "score", "evidence", "alert", "cause"], rows, (0, 4, 5), "The highest scores")
 
 
-def _clock(seconds: float) -> str:
-    minutes, second = divmod(int(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{second:02}"
+def _file_name(stream: tuple[str, Scores], source: str) -> str:
+    name, scores = stream
+    return name if scores.source[0] == scores.source[-1] else str(Path(name, Path(source).name))
 
 
 def _number(score: float) -> str:

@@ -65,10 +65,10 @@ def _lanes(title: str, profile: Profile, number: int, lanes: list[tuple[Floats, 
     traces = []
     for lane, (axis, (x, y)) in enumerate(zip(profile.recording.axes, lanes, strict=True)):
         suffix = str(lane + 1) if lane else ""
-        domain = [(count - lane - 1) / count, (count - lane - 0.12) / count]
+        domain = [(count - lane - 1) / count, (count - lane - 0.2) / count]
         layout[f"yaxis{suffix}"] = charts.axis(axis, domain=domain, range=[-reach, reach], nticks=4)
         traces.append(charts.line(axis, x, y, charts.colour(number), 1) | {"yaxis": f"y{suffix}"})
-    return Chart(title, traces, layout, height=70 + 55 * count, legend=False)
+    return Chart(title, traces, layout, height=70 + 60 * count, legend=False)
 
 
 def _spectra(profiles: list[Profile], axis: int, points: int) -> Chart:

@@ -64,7 +64,7 @@ def column_chart(
     flagged = np.flatnonzero(found.outlier[rows] & np.isfinite(values))
     blamed = flagged[found.contributions[rows[flagged]].argmax(axis=1) == column]
     traces = _traces("reading", "outlier blamed on this column", found, timeline, rows, values, blamed, episodes)
-    layout = {"xaxis": timeline.axis, "yaxis": ticks | charts.OVER_SPANS}
+    layout = {"xaxis": timeline.axis, "yaxis": charts.OVER_SPANS | ticks}
     return Chart(title, traces, layout | charts.SPAN_AXIS, height=210)
 
 
@@ -77,7 +77,11 @@ def _as_numbers(column: pl.Series) -> tuple[Floats, Spec]:
     numbers = words.cast(pl.Enum(names)).to_physical().cast(pl.Float64).to_numpy()
     if len(names) > CATEGORIES_NAMED:
         return numbers, charts.axis("value, commonest first")
-    return numbers, {"tickvals": list(range(len(names))), "ticktext": [name[:20] for name in names]}
+    return numbers, {
+        "tickmode": "array",
+        "tickvals": list(range(len(names))),
+        "ticktext": [name[:20] for name in names],
+    }
 
 
 def _traces(

@@ -1,8 +1,10 @@
 """Charts of windows' scores, for the training and the score report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from judder.evidence import AVERAGED, VOTES_CAST, VOTES_NEEDED
 from judder.reports import charts
@@ -14,6 +16,7 @@ from judder_export.arrays import Floats
 Streams = Sequence[tuple[str, Scores]]
 
 CHARTS_MAX = 9
+DAY = 86_400  # seconds
 LOWEST, HIGHEST = 1e-3, 1e30  # the scores that a logarithmic axis shows
 HOW_ALERTS_WORK = (
     f"A window that scores above 1 is anomalous. The alert comes on when {VOTES_NEEDED} of the last {VOTES_CAST} are,"
@@ -34,25 +37,29 @@ def timelines(streams: Streams, window_seconds: float, label: str = "") -> list[
         joined = Scores.join([scores for _, scores in streams])
         names = np.array([name for name, _ in streams], object).repeat([len(scores) for _, scores in streams])
         title = f"{label}{len(streams):,} recordings, end to end"
-        return [_timeline(title, joined, np.arange(len(joined)) * window_seconds, window_seconds, names + ": ")]
+        return [
+            _timeline(
+                title, joined, np.arange(len(joined), dtype=np.float64) * window_seconds, window_seconds, names + ": "
+            )
+        ]
     return [_timeline(label + name, scores, scores.time, window_seconds) for name, scores in streams]
 
 
 def _timeline(
     title: str, scores: Scores, seconds: Floats, window_seconds: float, prefixes: np.typing.ArrayLike = ""
 ) -> Chart:
-    unit, size = next(
-        (u, s) for u, s in (("hours", 3600), ("minutes", 60), ("seconds", 1)) if seconds[-1] >= 3 * s or s == 1
-    )
-    time = seconds / size
     score, evidence = (np.clip(values, LOWEST, HIGHEST) for values in (scores.score, scores.evidence))
+
+    end = seconds[-1] + window_seconds
+    time_axis, shown = _time_axis(end)
+    time = shown(seconds)
 
     def told(trace: Spec, rows: Rows) -> Spec:
         causes = np.broadcast_to(np.asarray(prefixes, object), len(scores))[rows] + scores.cause[rows]
-        return {**trace, "text": causes, "hovertemplate": "%{y:.3~g} at %{x:.5~g}<br>%{text}"}
+        return {**trace, "text": causes, "hovertemplate": "%{y:.3~g} at %{x}<br>%{text}"}
 
     drawn, averaged, above = envelope(score), envelope(evidence), np.flatnonzero(scores.anomalous)
-    above = above[distinct_markers(time[above], np.log(score[above]), score[above])]
+    above = above[distinct_markers(seconds[above], np.log(score[above]), score[above])]
     traces = [
         told(charts.line("score", time[drawn], score[drawn], charts.SKY), drawn),
         told(charts.markers("anomalous window", time[above], score[above], charts.VERMILION, size=5), above),
@@ -60,13 +67,28 @@ def _timeline(
     ]
     if scores.alert.any():
         first, last = alert_spans(scores)
-        traces.append(charts.spans("alert on", time[first], time[last] + window_seconds / size))
-    low, high = min(score.min(), 0.3) / 1.5, max(score.max(), evidence.max(), 1.5) * 1.5
+        shading = charts.spans("alert on", seconds[first], seconds[last] + window_seconds)
+        traces.append(shading | {"x": shown(shading["x"])})
+    low, high = min(score.min(), np.quantile(evidence, 0.05), 0.3) / 1.5, max(score.max(), evidence.max(), 1.5) * 1.5
     layout = {
-        "xaxis": charts.axis(unit, range=[time[0], time[-1] + window_seconds / size]),
-        "yaxis": charts.log_axis("score", low, high) | charts.OVER_SPANS,
+        "xaxis": time_axis | {"range": shown(np.array([seconds[0], end]))},
+        "yaxis": charts.OVER_SPANS | charts.log_axis("score", low, high),
     }
-    return Chart(title, traces, layout | charts.SPAN_AXIS | charts.limit("threshold", 1, "y"), height=240)
+    return Chart(title, traces, layout | charts.SPAN_AXIS | charts.limit("threshold", 1, "y"), height=260)
+
+
+def clock(seconds: float) -> str:
+    """Time from the stream's start, as the charts write it."""
+    minutes, second = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}"
+
+
+def _time_axis(end: float) -> tuple[Spec, Callable[[Floats], NDArray[Any]]]:
+    """The axis, and what turns seconds into its values. Only a date axis has a clock's ticks, and it wraps in a day."""
+    if end >= DAY:
+        return charts.axis("hours from the start"), lambda seconds: seconds / 3600
+    axis = charts.axis("time from the start", type="date", tickformat="%-H:%M:%S")
+    return axis, lambda seconds: (seconds * 1000).astype(np.int64).astype("datetime64[ms]")
 
 
 def score_bins(scores: Floats) -> Floats:

@@ -12,12 +12,15 @@ from judder.reports import charts
 from judder.reports.blocks import Block, Chart, Grid, Page, Remark, Section, Shaded, Table, Tone
 from judder.reports.comparison import comparison_table
 from judder.reports.costs import cost_table, image_size
-from judder.reports.thinning import envelope
+from judder.reports.thinning import distinct_markers
 from judder.reports.timelines import HOW_ALERTS_WORK, Streams, binned, score_bins, timelines
 from judder.reports.writing import write_page
 from judder.training.assessment import Assessment, duration
 
 ROC_POINTS = 300
+FIRST_WINDOWS = (
+    "An alert draws on several windows: it can miss the first faulty ones, and catch those under the threshold."
+)
 
 
 def training_report(trained: Model | Comparison, path: str | Path) -> None:
@@ -46,7 +49,7 @@ def training_report(trained: Model | Comparison, path: str | Path) -> None:
         *_losses(models),
         Section("What it costs on the board", "Counted from the model, not timed.", [cost_table(model)]),
     ]
-    facts = {f"false alerts in {duration(found.seconds)}": f"{found.false_alerts}"}
+    facts = {f"false alert{'s' * (found.false_alerts != 1)} in {duration(found.seconds)}": f"{found.false_alerts}"}
     if found.faulty_scores:
         facts["of faulty windows in alert"] = f"{found.faulty_scores.alert.mean():.1%}"
     facts["operating modes" if found.modes[1:] else "operating mode"] = f"{len(found.modes)}"
@@ -80,7 +83,7 @@ def _separation(found: Assessment, faulty: Streams, models: dict[str, Model]) ->
         " fit that had not seen its block of time, as new data would be."
     )
     blocks: list[Block] = [Grid([_histogram(found), _roc(models)] if faulty else [_histogram(found)])]
-    blocks += [Grid([_confusion(found)]), Remark(found.false_alert_summary)]
+    blocks += [_confusion(found), Remark(found.false_alert_summary)]
     if faulty:
         blocks.append(_faults(faulty))
     return Section("Healthy against faulty" if faulty else "Healthy scores", lead, blocks)
@@ -133,7 +136,7 @@ def _confusion(found: Assessment) -> Table:
     rows = [row("healthy, held out", counts.healthy_quiet, counts.healthy_alert, False)]
     if found.faulty:
         rows.append(row("faulty", counts.faulty_quiet, counts.faulty_alert, True))
-    caption = "An alert takes a few windows to come on, so the first faulty ones count as missed." * bool(found.faulty)
+    caption = FIRST_WINDOWS * bool(found.faulty)
     return Table(["windows", "no alert", "alert"], rows, title="Confusion matrix", caption=caption)
 
 
@@ -167,11 +170,15 @@ def _modes(model: Model, found: Assessment) -> Section:
         layout = {"xaxis": charts.axis("Hz"), "yaxis": charts.log_axis("mg", levels.min() / 1.5, levels.max() * 1.5)}
         blocks.append(Chart("Vibration in each band, all axes together", traces, layout))
     if len(rows) > 1:
-        modes = found.healthy_scores.mode + 1.0
-        drawn = envelope(modes)
-        trace = charts.line("mode", drawn * found.window_seconds / 60, modes[drawn], charts.BLUE)
+        modes = np.add(found.healthy_scores.mode, 1, dtype=np.float64)
+        minutes = np.arange(len(modes), dtype=np.float64) * found.window_seconds / 60
+        drawn = distinct_markers(minutes, modes, modes)
+        traces = [
+            charts.markers(f"mode {n + 1}", minutes[own], modes[own], charts.colour(n), symbol="square")
+            for n, own in enumerate(drawn[modes[drawn] == mode] for mode in range(1, len(rows) + 1))
+        ]
         layout = {"xaxis": charts.axis("minutes of healthy data"), "yaxis": charts.axis("mode", dtick=1)}
-        blocks.append(Chart("When each mode ran", [trace], layout, legend=False))
+        blocks.append(Chart("When each mode ran", traces, layout, legend=False))
     lead = "A mode is one healthy way of running, such as a speed. Each window is judged against the nearest mode."
     return Section("Operating modes", lead, [table, Grid(blocks)])
 

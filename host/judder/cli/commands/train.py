@@ -34,10 +34,7 @@ def command(
 ) -> None:
     """Learn a model from recordings of a healthy machine."""
     from judder import comparing
-    from judder.cli.text_tables import print_table
     from judder.cli.training_summary import print_summary, stage_reporter
-    from judder.reports.comparison import comparison_table
-    from judder.reports.training import training_report
 
     check_report_path(report)
     settings: dict[str, Any] = {
@@ -57,9 +54,14 @@ def command(
     model = comparison.chosen if comparison else judder.train(paths, **settings)
     model.save(output)
     if report:
+        from judder.reports import training_report
+
         training_report(comparison or model, report)
     print_summary(model)
     if comparison:
+        from judder.cli.text_tables import print_table
+        from judder.reports.comparison import comparison_table
+
         print()
         print_table(comparison_table(comparison))
     say(f"Saved {output}" + (f" and {report}" if report else ""))

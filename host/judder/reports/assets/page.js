@@ -14,8 +14,10 @@ const AXIS = {
 const TEMPLATE = {
   layout: {
     font: { family: getComputedStyle(document.body).fontFamily, size: 11.5, color: "#55626f" },
-    margin: { l: 54, r: 12, t: 10, b: 40 },
+    margin: { l: 54, r: 12, t: 22, b: 40 },
     showlegend: false,
+    dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", // a finger scrolls the page
+    modebar: { bgcolor: "rgba(0,0,0,0)", color: "#b4bec8", activecolor: "#55626f" },
     hovermode: "closest",
     hoverlabel: { namelength: -1 },
     plot_bgcolor: "rgba(0,0,0,0)",
