@@ -4,7 +4,11 @@
 #include "judder_mad.h"
 
 #define MAD_TO_SIGMA 1.48260222f
+#ifdef JUDDER_FIXED_POINT
 #define TAPERED_SHIFT 11 /* leaves a tapered sample within 2^20, with 3 bits more than it came with */
+#else
+#define TAPERED_SHIFT 0
+#endif
 
 _Static_assert(sizeof(judder_work) >= JUDDER_MAD_SCRATCH, "the MAD's counters share the FFT's memory");
 
@@ -58,7 +62,7 @@ JUDDER_APART int32_t tamed(const centred_axis *axis, const int16_t *sample) {
 }
 
 JUDDER_INLINE int32_t within_limit(const centred_axis *axis, const int16_t *sample, int32_t raised, int32_t limit) {
-  return __builtin_expect((uint32_t)raised > 2 * (uint32_t)limit, 0) ? tamed(axis, sample) : raised;
+  return JUDDER_RARELY((uint32_t)raised > 2 * (uint32_t)limit) ? tamed(axis, sample) : raised;
 }
 
 /* Writes a frame without its spikes, each value raised by the limit so that one comparison finds them, and returns

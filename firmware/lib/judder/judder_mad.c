@@ -217,13 +217,13 @@ uint32_t judder_mad(const int16_t *samples, size_t count, void *scratch, int32_t
     middle median = {0, (int32_t)wall}, deviation = {0, -1};
     if (within >= 0) median = middle_bins(blocks, &within, even);
     if (median.high != (int32_t)wall) deviation = middle_deviations(bins, median.low + median.high, rank, even);
-    if (deviation.high < 0) {
+    if (JUDDER_RARELY(deviation.high < 0)) {
       seen = whole_extent(samples, count);
       continue;
     }
 
     int32_t width = 1 << scale.shift;
-    if (!rounded) {
+    if (!JUDDER_RARELY(rounded)) {
       *median2 = 2 * scale.origin + (median.low + median.high) * width;
       return (uint32_t)((deviation.low + deviation.high) * width);
     }
