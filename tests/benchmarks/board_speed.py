@@ -6,6 +6,7 @@ machine does not change them. Every result is checked against NumPy's, so that n
 
 import json
 import os
+import re
 import struct
 import sys
 import tempfile
@@ -27,6 +28,8 @@ from judder.reading import Recording, Segment
 from support import mcu
 
 SOURCES = Path(__file__).with_name("board")
+WHOLE_CORE = mcu.ROOT / "tests" / "firmware" / "whole_core.c"
+WHOLE_CORE_WINDOWS = 40  # as many as it holds
 VIBRATION = Path(os.environ.get("JUDDER_DATA", mcu.ROOT.parent / "shared" / "data")) / "vibration"
 FAN_COUNTS = 2048  # per g, as the fan was recorded
 MOTOR_COUNTS = 8197  # an LSM6DSOX at 4 g
@@ -82,6 +85,12 @@ def scenario_windows(name, roles, window):
     return np.concatenate(whole).reshape(-1, window, 3).transpose(0, 2, 1)
 
 
+def every_fan_file(window):
+    folders = sorted((VIBRATION / "ceiling-fan").iterdir())
+    files = [file for folder in folders for file in folder_segments(f"ceiling-fan/{folder.name}", 200, "g")]
+    return np.array([file.samples[:window].T for file in files])
+
+
 def as_recording(windows):
     samples = windows.transpose(0, 2, 1).reshape(-1, 3)
     return Recording("benchmark", 200.0, "g", ("x", "y", "z"), [Segment("benchmark", 0.0, samples)], [])
@@ -105,7 +114,8 @@ def core(chip, model, inputs, counts_per_g, flags=()):
 
 
 def pipeline(chip, model, windows, counts_per_g):
-    cost = core(chip, model, np.rint(windows * counts_per_g).astype("<i2"), counts_per_g)
+    flags = ["-DWITH_CAUSE"] if model.arrays.spectrum else []
+    cost = core(chip, model, np.rint(windows * counts_per_g).astype("<i2"), counts_per_g, flags)
     np.testing.assert_allclose(cost.scores, model.score(as_recording(windows)).score, rtol=0.01, atol=0.001)
     return cost
 
@@ -146,12 +156,13 @@ def jobs():
     fan, noise = split("fan-steady", 128), random.integers(-32768, 32768, (2, 300, 3, 128)) / 16384
     fine = [(windows + random.uniform(-0.5, 0.5, windows.shape) / FAN_COUNTS) for windows in fan]
     only_mad = {"features": "mad"}
-    yield "MAD, fan-steady, healthy", *split("fan-steady", 128, ["healthy"]), FAN_COUNTS, only_mad
-    yield "MAD, fan-steady, all speeds", *fan, FAN_COUNTS, only_mad
+    yield "MAD, all 4,674 fan files", fan[0], every_fan_file(128), FAN_COUNTS, only_mad
+    yield "MAD, fan-steady", *fan, FAN_COUNTS, only_mad
     yield "MAD, fan, left-justified", *fan, 4 * FAN_COUNTS, only_mad
     yield "MAD, fan, 16384 counts per g", *fine, 16384, only_mad
     yield "MAD, motor", *split("motor", 128), MOTOR_COUNTS, only_mad
     yield "MAD, full-scale noise", *noise, 16384, only_mad
+    yield "spectrum, mahalanobis, healthy only", *split("fan-any-speed", 200, ["healthy"]), FAN_COUNTS, {}
     for detector in ("mahalanobis", "autoencoder", "hbos"):
         yield f"spectrum, {detector}, fan-any-speed", *split("fan-any-speed", 200), FAN_COUNTS, {"detector": detector}
 
@@ -187,6 +198,25 @@ def detectors():
             print(f"{detector:16}{deviations.shape[1]:9}{chip:>9}{theirs:10,.0f}{ours:10,.0f}{theirs / ours:6.1f}x")
 
 
+def whole_core():
+    """The firmware's own loop, from a stand-in MSA301's registers to the text of each line."""
+    print(f"\n{'whole core':16}{'chip':>9}{'sampling':>10}{'scoring':>10}{'the rest':>10}{'total':>10}")
+    model = judder.train([as_recording(scenario_windows("fan-any-speed", ["train"], 200))], window=200)
+    windows = scenario_windows("fan-any-speed", ["healthy"], 200)
+    windows = np.rint(windows[:: len(windows) // WHOLE_CORE_WINDOWS][:WHOLE_CORE_WINDOWS] * FAN_COUNTS) / FAN_COUNTS
+    image, counts = model.image(), (windows.transpose(0, 2, 1) * FAN_COUNTS).astype("<i2")
+    for chip in mcu.CHIPS:
+        with tempfile.TemporaryDirectory() as folder:
+            program = mcu.build(chip, [WHOLE_CORE, *sorted(mcu.CORE.glob("*.c"))], folder)
+            result = program.run(struct.pack("<II", len(image), counts.size) + image + counts.tobytes())
+        alone = pipeline(chip, model, windows, FAN_COUNTS)
+        np.testing.assert_allclose(np.float32(re.findall(rb" score=(\S+)", result.stdout)), alone.scores, rtol=1e-4)
+        calls = np.reshape(result.instructions, (-1, 2)) - harness(chip).instructions
+        (sampling, loop), scoring = calls.sum(axis=0) / len(windows), alone.instructions.mean()
+        print(f"{'':16}{chip:>9}{sampling:10,.0f}{scoring:10,.0f}{loop - scoring:10,.0f}{sampling + loop:10,.0f}")
+
+
 if __name__ == "__main__":
     whole_windows()
     detectors()
+    whole_core()

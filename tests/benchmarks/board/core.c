@@ -1,5 +1,5 @@
-/* All that the firmware does with a window: features, mode, score and evidence. With DETECTOR_ALONE, only the
- * step from deviations to a score. */
+/* All that the firmware does with a window: features, mode, score and evidence. WITH_CAUSE adds the cause.
+ * DETECTOR_ALONE keeps only the step from deviations to a score. */
 #include "judder_detector.h"
 #include "judder_scores.h"
 #include "recipe.h"
@@ -23,5 +23,12 @@ bool prepare(const void *setup) {
 #ifdef DETECTOR_ALONE
 float score(const void *input) { return judder_raw_score(&detector, input) * model.per_threshold; }
 #else
-float score(const void *input) { return judder_detector_score(&detector, input).score; }
+float score(const void *input) {
+  float result = judder_detector_score(&detector, input).score;
+#ifdef WITH_CAUSE
+  char cause[JUDDER_CAUSE_MAX];
+  judder_detector_cause(&detector, cause);
+#endif
+  return result;
+}
 #endif
