@@ -11,10 +11,11 @@ from judder_export.arrays import Floats
 
 Flags = NDArray[np.bool_]
 
-VOTES_CAST = 5
-VOTES_NEEDED = 3  # a knock can fall across two windows
+IN_A_ROW = 3  # anomalous windows that raise it, since a knock can fall across two
+VOTES_NEEDED, VOTES_CAST = 4, 8  # or this many of the last so many, for a fault that comes and goes
+CALM = 5  # windows with none anomalous, before it can clear
 AVERAGED = 10  # windows, so nothing is remembered for longer
-RELEASE = 0.75  # an alert holds until the evidence falls below this, and no vote is left
+RELEASE = 0.75  # an alert holds until the evidence falls below this
 
 
 class Evidence:
@@ -35,9 +36,9 @@ class Evidence:
         """`scores` are single windows' and `evidence` their averages', each in units of its threshold."""
         recent = np.concatenate([self._votes, scores > 1], dtype=np.float64)
         self._votes = recent[len(scores) :]
-        votes = _moving_sum(recent, VOTES_CAST)
-        raised = np.r_[self._alert, (votes >= VOTES_NEEDED) | (evidence > 1)]
-        cleared = np.r_[True, (votes == 0) & (evidence < RELEASE)]
+        row, votes, lately = (_moving_sum(recent, length)[-len(scores) :] for length in (IN_A_ROW, VOTES_CAST, CALM))
+        raised = np.r_[self._alert, (row == IN_A_ROW) | (votes >= VOTES_NEEDED) | (evidence > 1)]
+        cleared = np.r_[True, (lately == 0) & (evidence < RELEASE)]
         decided_at = np.maximum.accumulate(np.where(raised | cleared, np.arange(len(raised)), 0))
         self._alert = bool(raised[decided_at[-1]])
         return np.asarray(raised[decided_at[1:]])

@@ -13,6 +13,7 @@ FIRST_BAND_HZ = 10  # where even bands would be wider than this, the low ones na
 TAPER_SHARE = 0.4  # of a frame, in its two cosine flanks; a full Hann window would waste half of the samples
 TAPER_ONE = 1 << 14  # the board holds the taper as whole numbers
 SPIKE_LIMIT = 4  # MADs from the median
+SPIKE_SLOPE = 4  # how fast a lone sample shrinks as it passes the limit
 PRINTED_ERROR = 2e-6  # g, in the MAD of samples with six decimals
 STILL_STEP = 1 / 2048  # g: stands in for the sensor's step when nothing in the recording moves
 
@@ -111,6 +112,6 @@ def without_spikes(centred: Floats, limits: Floats) -> Floats:
     limit, last = limits[window, axis], centred.shape[-1] - 1
     before, after = np.abs(at - 1), last - np.abs(last - at - 1)  # mirrored at the ends
     neighbour = np.maximum(sizes[window, axis, before], sizes[window, axis, after])
-    size = np.minimum(limit, np.maximum(2 * limit - sizes[window, axis, at], neighbour))
+    size = np.minimum(limit, np.maximum(limit - SPIKE_SLOPE * (sizes[window, axis, at] - limit), neighbour))
     centred[window, axis, at] = np.copysign(size, centred[window, axis, at])
     return centred

@@ -69,9 +69,11 @@ class Scorer:
 class Causes:
     def __init__(self, feature_names: Sequence[str]) -> None:
         self._names = np.array([[f"{name} high", f"{name} low"] for name in feature_names], object)
+        bands = np.array([not name.endswith("MAD") for name in feature_names])
+        self._nameable = bands | ~bands.any()  # a change in MAD shows in some band too, and the band says more
 
     def name(self, deviations: Floats, averages: Floats, scores: Floats, alerts: Flags) -> NDArray[np.object_]:
         """The feature that deviates most: in the window itself, or in the average when only that explains an alert."""
         judged = np.where((alerts & (scores <= 1))[:, None], averages, deviations)
-        worst = np.abs(judged).argmax(axis=1)
+        worst = np.where(self._nameable, np.abs(judged), -1).argmax(axis=1)
         return np.asarray(self._names[worst, (judged[np.arange(len(judged)), worst] < 0).astype(np.intp)])

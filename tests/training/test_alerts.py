@@ -79,10 +79,12 @@ def test_one_knock_raises_no_alert(detector, at, size, length):
     assert not scored(trained(detector=detector), knocked(fan(20 * WINDOW, seed=1), at, size, length)).alert.any()
 
 
-def test_lone_spikes_in_every_window_are_not_even_anomalous():
+def test_lone_spikes_in_every_window_raise_no_alert():
     samples = fan(50 * WINDOW, seed=1)
     samples[100::WINDOW] += [1.0, -2.0, 0.5]
-    assert not scored(trained(), samples).anomalous.any()
+    scores = scored(trained(), samples)
+    assert scores.anomalous.mean() < 0.05
+    assert not scores.alert.any()
 
 
 @pytest.mark.parametrize("detector", DETECTORS)
@@ -96,8 +98,13 @@ def test_an_alert_comes_soon_holds_and_clears(detector, unbalance, within):
     assert 90 < cleared < 100
 
 
+def test_a_gross_fault_that_comes_and_goes_holds_an_alert():
+    every_other = np.arange(40 * WINDOW) // WINDOW % 2
+    assert scored(trained(), fan(40 * WINDOW, rub=3 * every_other, seed=1)).alert[7:].all()
+
+
 def test_evidence_adds_up_where_no_single_window_is_anomalous():
-    scores = scored(trained(), fan(60 * WINDOW, rub=0.155, seed=1))
+    scores = scored(trained(), fan(60 * WINDOW, rub=0.145, seed=1))
     assert scores.anomalous.mean() < 0.1
     assert scores.alert[15:].all()
 

@@ -9,8 +9,10 @@
 
 #define NEAR_TIE (1.0f / 16) /* of the distance to the nearest mode */
 #define GLANCE 25            /* features between looks at whether a mode is already too far */
-#define VOTES_CAST 5
-#define VOTES_NEEDED 3 /* a knock can fall across two windows */
+#define IN_A_ROW 0x07        /* ballots that raise the alert: three, since a knock can fall across two windows */
+#define VOTES_CAST 8
+#define VOTES_NEEDED 4
+#define CALM 0x1f /* ballots that must be clear for the alert to end */
 #define RELEASE 0.75f
 #define SCORE_MAX 1e30f
 #define HISTORY_MAX 32000
@@ -112,9 +114,9 @@ judder_verdict judder_detector_score(judder_detector *detector, const int16_t *s
   average_deviations(detector, verdict);
   const int votes = detector->votes += verdict.anomalous - (detector->ballots >> (VOTES_CAST - 1) & 1);
   detector->ballots = (uint8_t)(detector->ballots << 1 | verdict.anomalous);
-  if (votes >= VOTES_NEEDED) {
+  if (votes >= VOTES_NEEDED || (detector->ballots & IN_A_ROW) == IN_A_ROW) {
     verdict.alert = true;
-  } else if (!verdict.alert || !votes) { /* otherwise the alert holds, whatever the average says */
+  } else if (!verdict.alert || !(detector->ballots & CALM)) { /* otherwise the alert holds, whatever the average says */
     float evidence = judder_raw_score(detector, detector->features) * model->per_evidence_threshold;
     verdict.alert = above(evidence, verdict.alert ? RELEASE : 1);
   }
@@ -125,13 +127,16 @@ void judder_detector_cause(const judder_detector *detector, char cause[JUDDER_CA
   const judder_model *model = detector->model;
   const int32_t *judged =
       detector->verdict.alert && !detector->verdict.anomalous ? detector->total : detector->deviations;
-  int worst = 0, i = 0;
+  const int skipped = model->bands ? 1 : 0; /* a change in MAD shows in some band too, and the band says more */
+  int worst = skipped;
   int32_t largest = 0;
-  const int count = model->features;
-  do {
-    int32_t size = judged[i] < 0 ? -judged[i] : judged[i];
-    if (size > largest) largest = size, worst = i;
-  } while (++i != count);
+  for (int axis = 0, i = 0; axis < model->axes; axis++) {
+    const int end = i + model->bands + 1;
+    for (i += skipped; i != end; i++) {
+      int32_t size = judged[i] < 0 ? -judged[i] : judged[i];
+      if (size > largest) largest = size, worst = i;
+    }
+  }
   const char *label = model->labels[worst % (model->bands + 1)];
   const char *direction = judged[worst] < 0 ? " low" : " high";
   *cause++ = (char)('x' + model->axis[worst / (model->bands + 1)]);

@@ -5,8 +5,10 @@
 
 #define MAD_TO_SIGMA 1.48260222f
 #ifdef JUDDER_FIXED_POINT
+#define SPIKE_SLOPE 4    /* how fast a lone sample shrinks as it passes the limit */
 #define TAPERED_SHIFT 11 /* leaves a tapered sample within 2^20, with 3 bits more than it came with */
 #else
+#define SPIKE_SLOPE 4 /* how fast a lone sample shrinks as it passes the limit */
 #define TAPERED_SHIFT 0
 #endif
 
@@ -52,7 +54,8 @@ static int32_t size_at(const centred_axis *axis, int index) {
  * raised by the limit, as load_frame's are. */
 JUDDER_APART int32_t tamed(const centred_axis *axis, const int16_t *sample) {
   int index = (int)(sample - axis->samples);
-  int32_t size = 2 * axis->limit - size_at(axis, index);
+  int32_t excess = size_at(axis, index) - axis->limit;
+  int32_t size = excess < axis->limit ? axis->limit - SPIKE_SLOPE * excess : 0;
   int32_t before = size_at(axis, index ? index - 1 : 1);
   int32_t after = size_at(axis, index < axis->last ? index + 1 : index - 1);
   if (size < before) size = before;

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define VERSION 1
-#define LAYERS_MAX 8
 #define SEGMENTS_MAX 64
 #define FRAMES_MAX 3
 #define LARGEST 1e30f
@@ -160,7 +159,7 @@ static bool holds_floats(const judder_model *model, uint32_t offset, uint32_t co
 }
 
 static bool read_network(judder_model *model, cursor *from) {
-  if (!model->count || model->count > LAYERS_MAX || model->tflite_size > JUDDER_IMAGE_MAX) return false;
+  if (!model->count || model->count > JUDDER_LAYERS_MAX || model->tflite_size > JUDDER_IMAGE_MAX) return false;
   model->layers = take(from, model->count * sizeof(judder_layer));
   if (!model->layers || !take(from, -from->at % 16) || !(model->tflite = take(from, model->tflite_size))) return false;
   uint32_t inputs = model->features;

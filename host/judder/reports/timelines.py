@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from judder.evidence import AVERAGED, VOTES_CAST, VOTES_NEEDED
+from judder.evidence import AVERAGED, IN_A_ROW, VOTES_CAST, VOTES_NEEDED
 from judder.reports import charts
 from judder.reports.blocks import Chart, Spec
 from judder.reports.thinning import Rows, distinct_markers, envelope
@@ -19,9 +19,9 @@ CHARTS_MAX = 9
 DAY = 86_400  # seconds
 LOWEST, HIGHEST = 1e-3, 1e30  # the scores that a logarithmic axis shows
 HOW_ALERTS_WORK = (
-    f"A window that scores above 1 is anomalous. The alert comes on when {VOTES_NEEDED} of the last {VOTES_CAST} are,"
-    f" or when the evidence passes 1. The evidence scores the average of the last {AVERAGED} windows, in which noise"
-    " cancels, so it can hold an alert while every single window is under the threshold."
+    f"A window that scores above 1 is anomalous. The alert comes on when {IN_A_ROW} in a row are, or {VOTES_NEEDED} of"
+    f" the last {VOTES_CAST}, or when the evidence passes 1. The evidence scores the average of the last {AVERAGED}"
+    " windows, in which noise cancels, so it can hold an alert while every single window is under the threshold."
 )
 
 
