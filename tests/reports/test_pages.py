@@ -131,6 +131,13 @@ def test_an_alert_under_the_threshold_is_explained_by_the_evidence(browser, tmp_
     assert traces(browser, "evidence")[0]["y"] == pytest.approx(evidence)
 
 
+def test_many_recordings_share_a_chart_that_still_names_them(browser, tmp_path):
+    scored = {f"day {day}": trained().score(recording(fan(512, unbalance=3 * (day == 20)))) for day in range(30)}
+    score_report(trained(), scored, tmp_path / "s.html")
+    assert "30 recordings, end to end" in visit(browser, tmp_path / "s.html")
+    assert "day 20: " in hover_text(browser, "anomalous window")
+
+
 def test_outliers_report(browser, tmp_path):
     time, heat, flow = readings(4000).values()
     heat[200:205], flow[1640] = 90, 0  # at 03:20 on the first day and on the second

@@ -67,11 +67,11 @@ class Exploration:
     def _conclusion_alone(self) -> str:
         [healthy] = self.profiles
         axis, hertz = healthy.strongest
-        seen = f"Over {duration(healthy.seconds)} it shakes most on {axis}, near {hertz:.3g} Hz."
+        seen = f"Over {duration(healthy.seconds)}, the machine shakes most on {axis}, near {hertz:.3g} Hz."
         seen = seen if healthy.density.any() else "It shows no vibration at all."
         if kinds := list(dict.fromkeys(problem.kind for problem in self.problems)):
-            return f"Check {healthy.name} before you train on it, for {listed(kinds)}. {seen}"
-        return f"{healthy.name} looks fit to train on: no clipping, dead axis or drift. {seen}"
+            return f"Before you train on this recording, see to what was found: {listed(kinds)}. {seen}"
+        return f"This recording looks fit to train on: no clipping, dead axis or drift. {seen}"
 
 
 def explore(

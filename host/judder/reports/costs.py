@@ -30,7 +30,7 @@ def multiply_adds(model: Model) -> int:
 def cost_table(model: Model) -> Table:
     arrays, size = model.arrays, image_size(model)
     axes, (modes, features) = len(arrays.axes), arrays.mean.shape
-    room = f"{size / IMAGE_MAX:.0%} of the {IMAGE_MAX:,} that a board holds" if isinstance(size, int) else size
+    room = f"{size / IMAGE_MAX:.1%} of the {IMAGE_MAX:,} that a board holds" if isinstance(size, int) else size
     rows = [
         ["Model image", f"{size:,} bytes" if isinstance(size, int) else "none", room],
         [

@@ -1,5 +1,6 @@
 """The page of `judder explore`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from judder.reports.signals import signal_sections
 from judder.reports.writing import write_page
 from judder.training.assessment import duration
 
+DRAWN_MAX = 24  # recordings
 MEANINGS = {
     MAD: "how hard it shakes, ignoring spikes",
     VARIANCE: "how hard it shakes, spikes included",
@@ -26,7 +28,8 @@ MEANINGS = {
 
 def exploration_report(found: Exploration, path: str | Path) -> None:
     """Write a page on what `judder.exploring.explore` found."""
-    sections = [*_ranking(found), *scatter_sections(found, MEANINGS), _recordings(found), *signal_sections(found)]
+    drawn = replace(found, profiles=found.profiles[:DRAWN_MAX])
+    sections = [*_ranking(found), *scatter_sections(drawn, MEANINGS), _recordings(found), *signal_sections(drawn)]
     rate = found.profiles[0].recording.rate
     facts = {
         "recordings" if found.profiles[1:] else "recording": f"{len(found.profiles)}",
@@ -36,8 +39,11 @@ def exploration_report(found: Exploration, path: str | Path) -> None:
     }
     doubtful = found.problems or (found.ranking and found.ranking[0].auc < WEAK_AUC)
     warnings = [str(problem) for problem in found.problems]
+    if len(found.profiles) > DRAWN_MAX:
+        warnings.insert(0, f"The charts show the first {DRAWN_MAX} recordings. To join files, give their folder.")
     tone: Tone = "caution" if doubtful else "good"
-    write_page(Page("Feature explorer", found.conclusion, tone, facts, sections, warnings, found.notes), path)
+    title = f"Feature explorer: {found.profiles[0].name}"
+    write_page(Page(title, found.conclusion, tone, facts, sections, warnings, found.notes), path)
 
 
 def feature_table(found: Exploration) -> Table | None:

@@ -90,9 +90,9 @@ def _readings(found: Outliers, timeline: Timeline) -> Section:
                 continue
             title = (f"{found.by} {_cell(key)}: " if found.by else "") + charts.clipped(found.columns[column])
             drawn.append(column_chart(title, found, timeline, rows, episodes, column))
-    lead = "The readings behind the scores."
+    lead = "The columns that were scored, the most often blamed first."
     if each < len(found.columns):
-        lead += f" These are the {each} columns, of {len(found.columns):,}, that are most often to blame."
+        lead += f" Of {len(found.columns):,}, the first {each} are drawn."
     if len(keys) < len(groups):
         lead += f" Of {len(groups):,} groups, the {len(keys)} with the highest scores are drawn."
     return Section("The readings", lead, drawn if len(drawn) <= 3 else [Grid(drawn, shared_legend=True)])
@@ -124,7 +124,7 @@ def _top_rows(found: Outliers) -> Table:
     top = candidates[np.argsort(-found.score[candidates], kind="stable")[:TOP_ROWS]]
     context = [found.table[found.by]] if found.by else []
     context += [] if found.order is None else [as_shown(found.order)]
-    context += [found.cells[found.columns[column]] for column in sorted(_most_blamed(found, top, COLUMNS_LISTED))]
+    context += [found.cells[found.columns[column]] for column in _most_blamed(found, top, COLUMNS_LISTED)]
     rows = [
         [
             f"{row + 1:,}",

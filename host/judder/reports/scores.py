@@ -57,7 +57,10 @@ def score_report(
     ]
     sections = [Section("Scores over time", HOW_ALERTS_WORK, timelines(streams, step))]
     if alerts:
-        lead = "The cause names the axis and the feature that strayed furthest from healthy, and which way."
+        lead = (
+            "The cause names the axis and the feature that strayed furthest from healthy, and which way. A range in Hz"
+            " is the vibration at those frequencies, and MAD is how hard the axis shakes overall."
+        )
         sections.append(Section("Alerts", lead, [_alert_table(alerts, step)]))
     lead = "A healthy machine's windows gather to the left of the threshold."
     sections.append(Section("Single windows", lead, [Grid([_histogram(joined)]), _top_windows(streams, joined)]))

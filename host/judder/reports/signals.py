@@ -10,21 +10,19 @@ from judder.reports.thinning import envelope
 from judder_export.arrays import Floats
 
 CLOSE_UP = 200  # samples
-POINTS_MAX = 24_000  # for each axis, shared among the recordings
 TRACE_POINTS = 1000
 
 
 def signal_sections(found: Exploration) -> list[Section]:
     profiles = found.profiles
-    points = int(np.clip(POINTS_MAX // len(profiles), 20, TRACE_POINTS))
-    whole = [_whole(profile, points) for profile in profiles]
-    close = [_close_up(profile, min(points, CLOSE_UP)) for profile in profiles]
+    whole = [_whole(profile) for profile in profiles]
+    close = [_close_up(profile) for profile in profiles]
     whole_reach, close_reach = (max(np.abs(y).max() for lanes in views for _, y in lanes) for views in (whole, close))
     traces = []
     for number, profile in enumerate(profiles):
         traces.append(_lanes(f"{profile.name}: close up", profile, number, close[number], close_reach))
         traces.append(_lanes(f"{profile.name}: all of it", profile, number, whole[number], whole_reach))
-    spectra = [_spectra(profiles, axis, points) for axis in range(len(profiles[0].density))]
+    spectra = [_spectra(profiles, axis) for axis in range(len(profiles[0].density))]
     return [
         Section(
             "Spectra",
@@ -40,20 +38,20 @@ def signal_sections(found: Exploration) -> list[Section]:
     ]
 
 
-def _whole(profile: Profile, points: int) -> list[tuple[Floats, Floats]]:
+def _whole(profile: Profile) -> list[tuple[Floats, Floats]]:
     recording = profile.recording
     seconds = np.concatenate([s.start + np.arange(len(s.samples)) / recording.rate for s in recording.segments])
     lanes = []
     for samples in recording.samples.T:
-        drawn = envelope(samples, points)
+        drawn = envelope(samples, TRACE_POINTS)
         lanes.append((seconds[drawn], 1000 * (samples[drawn] - samples.mean())))
     return lanes
 
 
-def _close_up(profile: Profile, points: int) -> list[tuple[Floats, Floats]]:
+def _close_up(profile: Profile) -> list[tuple[Floats, Floats]]:
     segment = max(profile.recording.segments, key=lambda segment: len(segment.samples))
-    first = max(0, (len(segment.samples) - points) // 2)
-    samples = segment.samples[first : first + points]
+    first = max(0, (len(segment.samples) - CLOSE_UP) // 2)
+    samples = segment.samples[first : first + CLOSE_UP]
     seconds = segment.start + (first + np.arange(len(samples))) / profile.recording.rate
     return [(seconds, 1000 * (values - values.mean())) for values in samples.T]
 
@@ -71,13 +69,13 @@ def _lanes(title: str, profile: Profile, number: int, lanes: list[tuple[Floats, 
     return Chart(title, traces, layout, height=70 + 60 * count, legend=False)
 
 
-def _spectra(profiles: list[Profile], axis: int, points: int) -> Chart:
+def _spectra(profiles: list[Profile], axis: int) -> Chart:
     levels = [1000 * np.sqrt(profile.density[axis]) for profile in profiles]
     high = max(level.max() for level in levels) or 1.0
     low = max(min(level.min() for level in levels), high / 1e5)
     traces = []
     for number, (profile, level) in enumerate(zip(profiles, levels, strict=True)):
-        drawn, dash = envelope(level, points), charts.DASHES[number // len(charts.COLOURS) % len(charts.DASHES)]
+        drawn, dash = envelope(level, TRACE_POINTS), charts.DASHES[number // len(charts.COLOURS) % len(charts.DASHES)]
         width = 1.3 if number else 2.4
         traces.append(
             charts.line(profile.name, profile.frequencies[drawn], level[drawn], charts.colour(number), width, dash)

@@ -63,7 +63,8 @@ def column_chart(
     values, ticks = _as_numbers(found.table[found.columns[column]].gather(rows))
     flagged = np.flatnonzero(found.outlier[rows] & np.isfinite(values))
     blamed = flagged[found.contributions[rows[flagged]].argmax(axis=1) == column]
-    traces = _traces("reading", "outlier blamed on this column", found, timeline, rows, values, blamed, episodes)
+    lasting = [episode for episode in episodes if episode.outliers > 1]  # a marker shows the others
+    traces = _traces("reading", "outlier blamed on this column", found, timeline, rows, values, blamed, lasting)
     layout = {"xaxis": timeline.axis, "yaxis": charts.OVER_SPANS | ticks}
     return Chart(title, traces, layout | charts.SPAN_AXIS, height=210)
 

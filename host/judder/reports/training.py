@@ -54,7 +54,7 @@ def training_report(trained: Model | Comparison, path: str | Path) -> None:
         facts["of faulty windows in alert"] = f"{found.faulty_scores.alert.mean():.1%}"
     facts["operating modes" if found.modes[1:] else "operating mode"] = f"{len(found.modes)}"
     if isinstance(size, int):
-        facts["on the board"] = f"{size / 1024:.1f} KB"
+        facts["bytes of model image"] = f"{size:,}"
     warnings = found.advice + ([] if isinstance(size, int) else [f"{size[0].upper()}{size[1:]}."])
     missed = any(not scores.alert.any() for _, scores in faulty)
     tone: Tone = "caution" if warnings or missed else "good"
