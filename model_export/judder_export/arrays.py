@@ -1,6 +1,7 @@
 """A trained model as plain arrays: all that is needed to score, on the laptop or on a board."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -25,6 +26,11 @@ class Spectrum:
     def power_scale(self) -> float:
         """From a squared FFT magnitude, summed over the frames, to its share of the signal's variance."""
         return float(2 / (self.size * self.frames * np.sum(self.taper**2)))
+
+    def band_names(self, rate: float) -> list[str]:
+        hertz = (self.edges - 0.5) * rate / self.size
+        digits = 0 if np.diff(hertz).min() >= 2 else 1 if np.diff(hertz).min() >= 0.2 else 3
+        return [f"{low:.{digits}f}-{high:.{digits}f} Hz" for low, high in pairwise(hertz)]
 
 
 @dataclass(frozen=True)
@@ -73,11 +79,7 @@ class ModelArrays:
     @property
     def labels(self) -> list[str]:
         """The names of one axis's features."""
-        if self.spectrum is None:
-            return ["MAD"]
-        hertz = (self.spectrum.edges - 0.5) * self.rate / self.spectrum.size
-        digits = 0 if np.diff(hertz).min() >= 2 else 1 if np.diff(hertz).min() >= 0.2 else 3
-        return ["MAD"] + [f"{hertz[b]:.{digits}f}-{hertz[b + 1]:.{digits}f} Hz" for b in range(len(hertz) - 1)]
+        return ["MAD", *(self.spectrum.band_names(self.rate) if self.spectrum else ())]
 
     @property
     def feature_names(self) -> list[str]:

@@ -76,8 +76,4 @@ def column_names(feature: str, axes: tuple[str, ...], spectrum: Spectrum, rate: 
         return [f"{a} with {b}" for a, b in combinations(axes, 2)]
     if feature != BANDS:
         return list(axes)
-    hertz = (spectrum.edges - 0.5) * rate / spectrum.size
-    digits = 0 if np.diff(hertz).min() >= 2 else 1 if np.diff(hertz).min() >= 0.2 else 3
-    return [
-        f"{axis} {hertz[b]:.{digits}f}-{hertz[b + 1]:.{digits}f} Hz" for axis in axes for b in range(len(hertz) - 1)
-    ]
+    return [f"{axis} {band}" for axis in axes for band in spectrum.band_names(rate)]

@@ -22,6 +22,7 @@ HOW_ALERTS_WORK = (
     f"A window that scores above 1 is anomalous. The alert comes on when {IN_A_ROW} in a row are, or {VOTES_NEEDED} of"
     f" the last {VOTES_CAST}, or when the evidence passes 1. The evidence scores the average of the last {AVERAGED}"
     " windows, in which noise cancels, so it can hold an alert while every single window is under the threshold."
+    " Wild windows count for little in it, so it falls again as a fault becomes gross."
 )
 
 
