@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the tests already run on every core
 settings.register_profile("judder", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("judder")
 

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import os
 import sys
 
 import typer
@@ -42,6 +43,7 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small; threads only wait for each other
     try:
         build_app()(prog_name="judder")
     except JudderError as error:
