@@ -1,0 +1,1 @@
+/* MicroPython requires this header of each port. */
