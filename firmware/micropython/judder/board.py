@@ -1,0 +1,222 @@
+"""The whole firmware. It has no timer and no thread: MicroPython runs neither during viper code, a collection or a
+write. Instead all work comes in short steps, with the sensor read between them, and none of it makes garbage to speak
+of."""
+
+import gc
+from time import ticks_diff, ticks_ms, ticks_us
+
+import micropython
+from micropython import const
+
+from judder.heap import Packed
+
+with Packed():
+    from judder import health, plan
+    from judder.commands import COMMANDS
+    from judder.console import Console
+    from judder.line import Line
+    from judder.model import ImageError
+    from judder.monitor import Monitor
+    from judder.recorder import Recorder
+    from judder.reporter import Reporter
+    from judder.ring import run_length
+    from judder.sampler import NOTE, RING, Sampler
+    from judder.store import Store
+    from judder.terminal import Terminal
+
+_STEP = const(650)  # microseconds; no step begins this close to a timed read
+_LONGEST_WAIT = const(20_000)
+_LISTEN = const(5)  # milliseconds between looks at a quiet console
+_GLANCE = const(31)  # and at what changes slowly: half of the LED's step
+_RUN = const(32)  # samples taken from the ring in a step
+_FROZEN_AFTER = const(100)  # equal samples on all three axes; a live sensor's noise breaks such a run far sooner
+_NO_MODEL = "the board has no model; run judder learn or judder push"
+
+
+class Board:
+    """Call `poll` again and again. docs/micropython.md describes the hooks.
+
+    `source` is a sensors.Source, to use instead of the bus. `record_rate` is for a `record` with no rate and no model.
+    """
+
+    def __init__(self, wiring, source=None, store=None, terminal=None, record_rate: float = 400) -> None:
+        gc.collect()
+        self.on_window, self.on_status, self.on_tick = [], [], []
+        self.commands = dict(COMMANDS)
+        self.wiring, self.source, self._record_rate = wiring, source, record_rate
+        self.store, self.terminal = store or Store(), terminal or Terminal()
+        self.line, self.reporter = Line(self.terminal), Reporter(self, wiring)
+        self.sampler, self.recorder, self._console = Sampler(wiring, source), Recorder(self), Console(self)
+        self.sensor = self.setting = self.monitor = None
+        self.health, self.origin, self._no_model, self._misfit = health.UNKNOWN, "none", _NO_MODEL, ""
+        self.image_buffer = b""
+        self.rate, self.rate_text, self.range_text = 0, "0", "0"
+        self.seconds = self.millis = self.windows = self.lost = self._note = self._trim = 0
+        self._clock = self._listened = self._glanced = ticks_ms()
+        self._catching_up = self._caught_up = self._hearing = False
+        self.reporter.boot()
+        self.load_model()
+        self.reporter.glance()
+
+    @micropython.native
+    def poll(self) -> int:
+        """Does what is due, and gives the microseconds until more will be."""
+        sampler = self.sampler
+        margin = _STEP if sampler.sensor and sampler.sensor.timed else 0
+        if sampler.run() or ticks_diff(sampler.due, ticks_us()) > margin:
+            while self.work() and ticks_diff(sampler.due, ticks_us()) > margin:
+                pass
+        now = ticks_us()
+        wait = ticks_diff(sampler.due, now)
+        if self.terminal.queued and wait > margin:
+            wait = min(wait, self.terminal.busy_for(now) or 1)
+        return 0 if wait < 0 else wait if wait < _LONGEST_WAIT else _LONGEST_WAIT
+
+    @micropython.native
+    def work(self) -> bool:
+        """One short step of anything but sampling. False if there was none to take."""
+        if self.terminal.queued and self.terminal.send(ticks_us()):
+            return True
+        if self.monitor and self.monitor.scoring:  # not held in a local, where it would outlive a new model's coming
+            self.monitor.step()
+            self._catching_up = True
+            return True
+        waiting = self.sampler.waiting()
+        room = self.recorder.room if self.recorder.active else self.monitor.room if self.monitor else _RUN
+        if waiting and (self._catching_up or waiting >= room or waiting >= _RUN):
+            self._read_ring(waiting)
+            if self._catching_up and not self.sampler.waiting():  # or fresh samples could put the rest off for ever
+                self._catching_up, self._caught_up = False, True
+            return True
+        now = ticks_ms()
+        if self._catching_up or self._caught_up:
+            self._glance(now)
+        elif not 0 <= ticks_diff(now, self._glanced) < _GLANCE:
+            self._catching_up = True
+        elif self._hearing or not 0 <= ticks_diff(now, self._listened) < _LISTEN:
+            self._listened = now
+            self._hearing = self._console.step()
+            return self._hearing or self.terminal.queued
+        else:
+            return False
+        return True
+
+    def _glance(self, now: int) -> None:
+        self._catching_up, self._caught_up, self._glanced = False, False, now
+        self.wind_clock()
+        if self._trim is not self.sampler.trim:
+            self._follow_rate()
+        self.reporter.glance()
+        for task in self.on_tick:
+            task(self)
+
+    def wind_clock(self) -> None:
+        """Brings `seconds` and `millis`, the time since the start, up to date."""
+        now = ticks_ms()
+        self.millis += ticks_diff(now, self._clock)
+        self.seconds += self.millis // 1000
+        self.millis %= 1000
+        self._clock = now
+
+    def _read_ring(self, waiting: int) -> None:
+        sampler, at = self.sampler, 3 * (self.sampler.taken & RING - 1)
+        if sampler.ring[at] == NOTE:
+            self._read_note(sampler.ring[at + 1], sampler.ring[at + 2])
+            return sampler.release(1)
+        count = run_length(sampler.ring, sampler.taken, min(waiting, _RUN))
+        if self._note >> 6 == sampler.order:  # and not taken at a setting that is no longer wanted
+            if self.recorder.active:
+                count = self.recorder.take(sampler, count)
+            elif self.monitor and not self._misfit:
+                count = self.monitor.take(sampler, count)
+        return sampler.release(count)
+
+    def _read_note(self, note: int, lost: int) -> None:
+        changed, self._note, self.health = note ^ self._note, note, note & 7
+        self.wind_clock()
+        if changed & 7 << 3:
+            self.sensor = self.sampler.sensor
+        if changed & 7:
+            self.reporter.sensor()
+        if changed & 7 << 3:
+            if self.monitor:
+                self.monitor.reset()
+            (self.recorder.stop if self.recorder.active else self.follow_model)()
+        elif lost and note >> 6 == self.sampler.order:
+            self.lost += lost
+            if self.monitor:
+                self.monitor.gap()
+            self.recorder.gap(lost)
+        self.reporter.glance()
+
+    def load_model(self) -> None:
+        self.use(None, "none")
+        try:
+            model, origin = self.store.load(self.image_buffer)
+            self.use(model and Monitor(self, model), origin)
+        except ImageError as error:
+            self._no_model = "the model cannot be used: %s; run judder push" % error
+        except MemoryError:
+            self._no_model = "the board has too little memory for the model; train with fewer --modes"
+
+    def use(self, monitor, origin: str) -> None:
+        self.monitor, self.origin, self._no_model, self._misfit = monitor, origin, _NO_MODEL, ""
+        if monitor:
+            self.image_buffer = monitor.model.buffer  # kept for the next, since so wide a gap may not come again
+        self.follow_model()
+        gc.collect()
+
+    def default_rate(self) -> float:
+        return self.monitor.model.rate if self.monitor else self._record_rate
+
+    def follow_model(self) -> None:
+        """With no model the sensor runs all the same, so that its health and true rate are known."""
+        if not self.sensor or self.recorder.active:
+            return
+        if self.monitor:
+            self.set_sensor(plan.for_model(self.sensor, self.monitor.model))
+        else:
+            self.set_sensor(plan.for_recording(self.sensor, self._record_rate, 16))
+
+    def set_sensor(self, setting) -> None:
+        self.setting, self.range_text = setting, "%g" % setting.reach
+        scoring = self.monitor and not self.recorder.active
+        self.sampler.set(setting, min(self.monitor.model.window, _FROZEN_AFTER) if scoring else _FROZEN_AFTER)
+        if self.monitor:
+            self.monitor.gap()
+            self.monitor.detector.scale_for(setting.g_per_count)
+        self._follow_rate()
+        gc.collect()  # now, while no samples flow, and not later
+
+    def trim(self) -> float:
+        """The sensor's true rate over its nominal one, or 0. Timed reads go by the board's own clock."""
+        return 1 if self.sensor.timed else self.sampler.trim
+
+    def _follow_rate(self) -> None:
+        self._trim = self.sampler.trim
+        self.rate = self.setting.rate * (self.trim() or 1)
+        self.rate_text = "%g" % self.rate
+        if self.monitor and not self.recorder.active:
+            self.monitor.duration = int(self.monitor.model.window * 1e6 / self.rate + 0.5)
+            self._misfit = plan.misfit(self.sensor, self.setting, self.trim(), self.monitor.model)
+            if self._misfit:
+                self.monitor.reset()
+
+    def sensor_name(self) -> str:
+        return self.sensor.name if self.sensor and self.health != health.ABSENT else "none"
+
+    def alert(self) -> bool:
+        return bool(self.monitor) and self.monitor.detector.alert
+
+    def state(self) -> str:
+        if self.health != health.OK:
+            return "starting" if self.health == health.UNKNOWN else "fault"
+        if self.recorder.active:
+            return "recording"
+        return "no-model" if not self.monitor else "unsuited" if self._misfit else "monitoring"
+
+    def reason(self) -> str:
+        """What is wrong, for people, or ""."""
+        if self.health != health.OK or self.recorder.active:
+            return health.REASONS[self.health] or ""
+        return self._misfit if self.monitor else self._no_model

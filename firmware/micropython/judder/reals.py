@@ -1,0 +1,103 @@
+"""Arithmetic on numbers that are not negative, with no allocation: every float is a new object on the heap.
+
+A real is a float's bits less the last, which fits a small int on a 32-bit chip. Reals sort as their ints do.
+"""
+
+import struct
+
+import micropython
+from micropython import const
+
+ONE = const(127 << 22)
+_UNIT = const(1 << 22)  # the mantissa's hidden bit
+_FRACTION = const(_UNIT - 1)
+_LARGEST = const(254 << 22 | _FRACTION)
+
+
+def from_float(number: float) -> int:
+    return min(struct.unpack("<I", struct.pack("<f", number))[0] >> 1, _LARGEST)
+
+
+def to_float(value: int) -> float:
+    return struct.unpack("<f", struct.pack("<I", value << 1))[0]
+
+
+@micropython.viper
+def real(whole: int, exponent: int) -> int:
+    """whole * 2^exponent, for a whole below 2^30. It saturates, and is 0 where a float would be subnormal."""
+    if whole <= 0:
+        return 0
+    while whole < 1 << 24:
+        whole <<= 6
+        exponent -= 6
+    while whole < 1 << 29:
+        whole <<= 1
+        exponent -= 1
+    exponent += 127 + 29
+    if exponent <= 0:
+        return 0
+    if exponent >= 254:
+        return _LARGEST
+    return ((exponent - 1) << 22) + ((whole + 64) >> 7)
+
+
+@micropython.viper
+def whole(value: int, exponent: int) -> int:
+    """value * 2^exponent, rounded, and held below 2^30."""
+    exponent += (value >> 22) - 127 - 29
+    if exponent > 0:
+        return (1 << 30) - 1
+    if exponent < -30 or value == 0:
+        return 0
+    value = (value & _FRACTION | _UNIT) << 7
+    exponent = 0 - exponent
+    return (value + (1 << exponent >> 1)) >> exponent
+
+
+def plus(a: int, b: int) -> int:
+    exponent = 127 + 28 - (max(a, b) >> 22)
+    return real(whole(a, exponent) + whole(b, exponent), -exponent)
+
+
+def minus(a: int, b: int) -> int:
+    """0 if b is the larger."""
+    exponent = 127 + 28 - (a >> 22)
+    return real(whole(a, exponent) - whole(b, exponent), -exponent)
+
+
+@micropython.viper
+def times(a: int, b: int) -> int:
+    if a == 0 or b == 0:
+        return 0
+    exponent = (a >> 22) + (b >> 22) - 2 * (127 + 22) + 16
+    a = a & _FRACTION | _UNIT
+    b = b & _FRACTION | _UNIT
+    return int(real(((a >> 15) * b >> 1) + ((a >> 8 & 127) * b >> 8) + ((a & 255) * b >> 16), exponent))
+
+
+def over(a: int, b: int) -> int:
+    """For a b above 0."""
+    if not a:
+        return 0
+    divisor = b & _FRACTION | _UNIT
+    rest = a & _FRACTION | _UNIT
+    exponent = (a >> 22) - (b >> 22) - 28
+    a = 0
+    for _ in range(4):
+        a = (a << 7) + (rest << 7) // divisor
+        rest = (rest << 7) % divisor
+    return real(a, exponent)
+
+
+@micropython.viper
+def size_at(floats: ptr32, offset: int) -> int:
+    """The magnitude of the float at that byte."""
+    return floats[offset >> 2] >> 1 & (1 << 30) - 1
+
+
+@micropython.viper
+def logarithm(value: int) -> int:
+    """(log2(value) + 127) * 2^20, by the C core's polynomial."""
+    x = value >> 7 & 0x7FFF
+    bend = 14475 + (x * (-8717 + (x * (4794 + (x * -1442 >> 15)) >> 15)) >> 15)
+    return (value >> 2) + ((x * (32768 - x) >> 14) * bend >> 11)

@@ -1,0 +1,65 @@
+"""Says how the board is: in lines, on the buzzer and LED, and to observers."""
+
+from micropython import const
+
+from judder import VERSION, health
+
+_STATUS_SECONDS = const(5)
+# The LED in each sixteenth of a second, lowest bit first.
+_BLINKS = {"starting": 0, "monitoring": 1, "recording": 5, "no-model": 0xFF, "unsuited": 0xFF, "fault": 0x3333}
+
+
+class Reporter:
+    def __init__(self, board, wiring) -> None:
+        self._board, self._wiring = board, wiring
+        self._identity = " protocol=1 board=%s runtime=micropython" % wiring.board_id
+        self._state, self._status_due, self._indicated = "starting", _STATUS_SECONDS, -1
+
+    def boot(self) -> None:
+        line = self._board.line
+        line.begin("boot")
+        line.text(self._identity, " firmware=" + VERSION)
+        line.send()
+
+    def sensor(self) -> None:
+        board, line = self._board, self._board.line
+        line.begin("sensor")
+        line.text(" health=", health.WORDS[board.health])
+        line.quoted(" name=", board.sensor_name())
+        if reason := health.REASONS[board.health]:
+            line.quoted(" reason=", reason)
+        line.send()
+
+    def status(self) -> None:
+        board, line = self._board, self._board.line
+        line.begin("status")
+        line.text(self._identity, "")
+        line.whole(" uptime=", board.seconds)
+        line.text(" state=", board.state())
+        line.quoted(" sensor=", board.sensor_name())
+        line.text(" health=", health.WORDS[board.health])
+        line.text(" rate=", board.rate_text)
+        line.text(" range=", board.range_text)
+        line.whole(" lost=", board.lost)
+        line.whole(" clipped=", board.sampler.clipped)
+        line.text(" model=", board.monitor.model.id if board.monitor else "none")
+        line.text(" origin=", board.origin)
+        line.text(" alert=", "1" if board.alert() else "0")
+        if reason := board.reason():
+            line.quoted(" reason=", reason)
+        line.send()
+        for observer in board.on_status:
+            observer(board)
+
+    def glance(self) -> None:
+        """Reports whatever has changed or is due."""
+        board, state = self._board, self._board.state()
+        if state != self._state or board.seconds >= self._status_due:
+            self._state, self._status_due = state, board.seconds + _STATUS_SECONDS
+            self.status()
+        # The buzzer outlasts a sensor fault: the machine may be what shook the sensor loose.
+        buzzer = board.alert() and state != "recording"
+        led = (buzzer and state == "monitoring") or _BLINKS[state] >> board.millis * 16 // 1000 & 1
+        if self._indicated != 2 * buzzer + led:
+            self._indicated = 2 * buzzer + led
+            self._wiring.indicate(buzzer, led)
