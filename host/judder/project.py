@@ -7,6 +7,7 @@ _PACKAGE = Path(__file__).parent
 PROJECT = _PACKAGE / "project" if (_PACKAGE / "project").is_dir() else _PACKAGE.parents[1]  # a wheel, or a checkout
 FIRMWARE = PROJECT / "firmware"
 CORE = FIRMWARE / "lib" / "judder"
+MICROPYTHON = FIRMWARE / "micropython"
 
 
 def cache_folder(name: str) -> Path:

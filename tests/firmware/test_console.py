@@ -80,7 +80,7 @@ def test_no_noise_on_the_line_stops_the_scoring(runtime):
 
         @given(st.binary(max_size=600))
         def check(noise):
-            board.type(noise + b"\n")
+            board.type(noise.replace(b"\3", b"?\3") + b"\n")  # a Ctrl-C on its own is meant to stop MicroPython
             assert fields(board.run(2), "window")
 
         check()

@@ -73,14 +73,20 @@ def test_a_power_cut_at_every_write_of_a_push_on_the_port(runtime, healthy):
         virtual.serve(old, [healthy], speed=100, command=runtime) as board,
         serial.Serial(board.port, 115200, timeout=10) as port,
     ):
-        lines = push_lines(new)
-        for writes in range(len(lines) + 1):  # each of these lines is one change to flash
+
+        def survives(line):
+            port.write(line)
+            return read_until(port, ("ok", "boot"))[-1].word == "ok"
+
+        for writes in range(100):
             board.control(f"cut-power {writes}")
-            for step, line in enumerate(lines[: writes + 1]):
-                port.write(line)
-                read_until(port, "boot" if step == writes else "ok")
+            pushed = all(map(survives, push_lines(new)))
             model = read_until(port, "status", state="monitoring")[-1].fields["model"]
-            assert model == model_id(new if writes == len(lines) else old.image())
+            assert model == model_id(new if pushed else old.image())
+            if pushed:
+                break
+        assert pushed
+        assert writes > 2
 
 
 def test_the_command_prints_a_port_obeys_control_lines_and_cleans_up(healthy):

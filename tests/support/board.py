@@ -10,6 +10,7 @@ from judder.board import protocol
 from judder.virtual import VirtualBoard
 from judder.virtual.building import virtual_board
 from judder.virtual.replays import Replay
+from support import micropython
 from support.cli import JUDDER
 from support.mcu import SANITISERS
 
@@ -17,7 +18,10 @@ SENSORS = ("msa301", "mpu6050", "adxl345", "lis3dh")
 CHUNK = 144
 
 # What starts each firmware in the emulated world.
-RUNTIMES = {"c": lambda: [virtual_board(["-Wall", "-Wextra", "-Werror", *SANITISERS])]}
+RUNTIMES = {
+    "c": lambda: [virtual_board(["-Wall", "-Wextra", "-Werror", *SANITISERS])],
+    "micropython": micropython.virtual_board,
+}
 
 
 def fields(lines, word):
@@ -124,11 +128,11 @@ class Served:
 
 
 def read_until(port, word, **wanted):
-    """Lines from a pyserial port, up to the first that has this word and these fields."""
+    """Lines from a pyserial port, up to the first that has this word (or one of these) and these fields."""
     lines, deadline = [], time.monotonic() + 60
     while time.monotonic() < deadline:
         if line := protocol.parse(port.readline()):
             lines.append(line)
-            if line.word == word and wanted.items() <= line.fields.items():
+            if line.word in ([word] if isinstance(word, str) else word) and wanted.items() <= line.fields.items():
                 return lines
     raise AssertionError(f"no {word} with {wanted} in {lines[-5:]}")

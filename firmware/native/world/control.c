@@ -31,8 +31,9 @@ static bool next_line(char *line, int room) {
 }
 
 static void answer(bool done) {
-  printf("# %s time=%.6f buzzer=%d led=%d writes=%u\n", done ? "ok" : "error", (double)world.now / 1e6, world.buzzer,
-         world.led, flash_operations);
+  /* Not printf: MicroPython has its own, which would overtake the lines in stdout's buffer. */
+  fprintf(stdout, "# %s time=%.6f buzzer=%d led=%d writes=%u settings=%u\n", done ? "ok" : "error",
+          (double)world.now / 1e6, world.buzzer, world.led, flash_operations, (unsigned)sensor_settings());
   fflush(stdout);
 }
 
@@ -95,6 +96,8 @@ static bool obey(const char *word, char *rest) {
     flash_cut_power(counted && number < 1e6 ? (int)number : -1);
   } else if (IS("flip") && counted && number < WORLD_STORAGE_SIZE) {
     flash_flip((int)number);
+  } else if (IS("decay")) {
+    flash_decay();
   } else if (IS("id")) {
     world.board_id = strtoull(rest, NULL, 16);
   } else if (IS("reset")) {

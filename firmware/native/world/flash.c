@@ -20,6 +20,12 @@ void flash_cut_power(int operations) { cut_after = operations; }
 
 void flash_flip(int offset) { cells[offset] ^= 1; }
 
+void flash_decay(void) {
+  for (int at = 0; at + 64 < WORLD_STORAGE_SIZE; at++) {
+    if (memcmp(cells + at, "JUDM", 4) == 0) flash_flip(at + 64);
+  }
+}
+
 /* Returns how many of the bytes are changed. */
 static int operate(int offset, int size, unsigned micros) {
   if (offset < 0 || size < 0 || size > WORLD_STORAGE_SIZE - offset) abort();
@@ -34,6 +40,8 @@ static int operate(int offset, int size, unsigned micros) {
 }
 
 const uint8_t *world_storage(void) { return cells; }
+
+int world_storage_size(void) { return WORLD_STORAGE_SIZE; }
 
 int world_storage_erase(int offset) {
   if (offset % WORLD_SECTOR) abort();

@@ -45,6 +45,7 @@ uint64_t replay_left(void); /* samples, in lockstep */
 bool sensor_attach(const char *name, double number); /* its address, or the generic source's scale; 0 for the usual */
 void sensor_set_drift(double ratio);
 void sensor_power_cycle(void);
+uint32_t sensor_settings(void); /* a digest of its registers */
 bool sensor_answers(int address);
 void sensor_transfer(const uint8_t *out, int out_size, uint8_t *in, int in_size);
 uint64_t sensor_slack(void); /* microseconds for which it can go unread with no loss */
@@ -56,6 +57,7 @@ void bus_interrupt_read(void); /* leaves the sensor in mid-byte, holding SDA */
 bool flash_build_in(const char *path); /* NULL for a build with no model */
 void flash_cut_power(int operations);  /* in the middle of the one after this many; negative for never */
 void flash_flip(int offset);
+void flash_decay(void); /* flips a bit in each model image, wherever the firmware keeps it */
 extern unsigned flash_operations;
 
 /* serial.c */

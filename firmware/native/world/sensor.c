@@ -104,6 +104,12 @@ void sensor_set_drift(double ratio) {
   drift = ratio;
 }
 
+uint32_t sensor_settings(void) {
+  uint32_t digest = 0;
+  for (size_t i = 0; i < sizeof registers; i++) digest = digest * 257 + registers[i];
+  return digest;
+}
+
 bool sensor_answers(int wanted) { return attached && wanted == address && !world.fault[FAULT_UNPLUGGED]; }
 
 uint64_t sensor_slack(void) {

@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 #define WORLD_SECTOR 4096
-#define WORLD_STORAGE_SIZE (18 * WORLD_SECTOR)
+#define WORLD_STORAGE_SIZE (32 * WORLD_SECTOR)
 #define WORLD_OVERFLOWED (-2)
 
 /* Adds a control line, to be obeyed before those on standard input. */
@@ -42,6 +42,7 @@ int world_serial_write(const char *line, int size);
 void world_indicate(int buzzer, int led);
 
 const uint8_t *world_storage(void); /* NOR flash: writing can only clear bits */
+int world_storage_size(void);
 int world_storage_erase(int offset);
 int world_storage_write(int offset, const void *data, int size);
 

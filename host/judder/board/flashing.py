@@ -27,6 +27,10 @@ class Flashed(NamedTuple):
     board: str
     health: Health | None  # None if the new firmware has not answered
 
+    @property
+    def lacks_sensor(self) -> bool:
+        return self.health is not None and self.health.sensor == "none"
+
 
 def flash(
     model_header: str | None = None,
@@ -63,9 +67,9 @@ def flash(
 
     flashed = attempt(boards[0])
     # One chip is on boards that differ in their I2C pins. Only finding the sensor tells them apart.
-    if len(boards) > 1 and not pins.keys() & {"sda", "scl"} and _lacks_sensor(flashed):
+    if len(boards) > 1 and not pins.keys() & {"sda", "scl"} and flashed.lacks_sensor:
         stage(f"No sensor on the pins of {boards[0]}; trying those of {boards[1]}.")
-        if _lacks_sensor(flashed := attempt(boards[1])):
+        if (flashed := attempt(boards[1])).lacks_sensor:
             flashed = attempt(boards[0])
     return flashed
 
@@ -79,10 +83,6 @@ def health_after_reset(port: str) -> Health | None:
         except JudderError:
             time.sleep(0.2)
     return None
-
-
-def _lacks_sensor(flashed: Flashed) -> bool:
-    return flashed.health is not None and flashed.health.sensor == "none"
 
 
 def _detect_chip(port: str) -> str:

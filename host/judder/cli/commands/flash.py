@@ -13,11 +13,12 @@ if TYPE_CHECKING:
 
 class Runtime(StrEnum):
     C = "c"
+    MICROPYTHON = "micropython"
 
 
 def command(
     model: Annotated[
-        Path | None, typer.Argument(metavar="[MODEL]", help="A model to compile in. Without one, learn or push later.")
+        Path | None, typer.Argument(metavar="[MODEL]", help="A model to build in. Without one, learn or push later.")
     ] = None,
     port: PortOption = None,
     board: Annotated[
@@ -33,7 +34,7 @@ def command(
     """Build the firmware and upload it to a board."""
     given = {"sda": sda, "scl": scl, "buzzer": buzzer, "led": led}
     pins = {name: pin for name, pin in given.items() if pin is not None}
-    flashed = {Runtime.C: _flash_c}[runtime](model, port, board, pins)
+    flashed = {Runtime.C: _flash_c, Runtime.MICROPYTHON: _flash_micropython}[runtime](model, port, board, pins)
     health = flashed.health
     if health is None:
         say(f"Uploaded, but {flashed.port} has not answered yet. Press its reset button, then run `judder monitor`.")
@@ -63,3 +64,10 @@ def _flash_c(model: Path | None, port: str | None, board: str | None, pins: dict
             show("")
 
         return flash(header, port=port, board=board, pins=pins, stage=stage, progress=show)
+
+
+def _flash_micropython(model: Path | None, port: str | None, board: str | None, pins: dict[str, int]) -> "Flashed":
+    import judder
+    from judder.board.micropython import flash
+
+    return flash(judder.load(model).image() if model else None, port=port, board=board, pins=pins, stage=say)

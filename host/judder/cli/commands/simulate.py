@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 class Runtime(StrEnum):
     C = "c"
+    MICROPYTHON = "micropython"
 
 
 def command(
@@ -55,10 +56,10 @@ def command(
 
     from judder import virtual
     from judder.cli.rows import print_verdicts
-    from judder.virtual.building import virtual_board
+    from judder.virtual import building, micropython
 
     model = None if model_path is None else judder.load(model_path)
-    program = [virtual_board(say=say)]
+    program = [building.virtual_board(say=say)] if runtime is Runtime.C else micropython.virtual_board(say=say)
     notes: list[str] = []
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0 if serve else 143))  # so that temporary files are removed
     if model and not serve:

@@ -1,0 +1,155 @@
+"""Putting the MicroPython firmware on a board that already runs MicroPython, with mpremote."""
+
+import ast
+import importlib.util
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from judder.board.flashing import BOARDS, Flashed, health_after_reset
+from judder.board.ports import find_port, open_port
+from judder.errors import JudderError
+from judder.project import MICROPYTHON
+
+OLDEST = (1, 25)
+FEATHER_PINS = {"sda": 23, "scl": 22, "buzzer": 25, "led": 13}
+PATIENCE = 180  # seconds for one call of mpremote
+INSTALL_MICROPYTHON = "install MicroPython from micropython.org/download, or leave out --runtime"
+
+# These run on the board. Files arrive in a folder of their own, so a copy that is cut short harms nothing.
+STAGING = "judder.staging"
+REMOVE = """
+import os, sys
+def remove(path):
+    try:
+        is_folder = os.stat(path)[0] & 0x4000
+    except OSError:
+        return
+    for name in os.listdir(path) if is_folder else ():
+        remove(path + "/" + name)
+    (os.rmdir if is_folder else os.remove)(path)
+"""
+SURVEY = f"""{REMOVE}
+import esp32
+remove({STAGING!r})
+names = os.listdir()
+main = open("main.py", "rb").read(1000) if "main.py" in names else b""
+print("judder", (sys.implementation.version[:2], sys.implementation._machine, main, [n for n in names if "main" in n]))
+"""
+INSTALL = f"""{REMOVE}
+if "lib" not in os.listdir():
+    os.mkdir("lib")
+remove("lib/judder")
+os.rename("{STAGING}/judder", "lib/judder")
+if "judder.flashed" in os.listdir({STAGING!r}):
+    os.rename("{STAGING}/judder.flashed", "judder.flashed")
+    remove("judder.pushed")
+else:
+    remove("judder.flashed")
+os.rmdir({STAGING!r})
+"""
+
+
+class Survey(NamedTuple):
+    version: tuple[int, int]
+    machine: str  # such as "Generic ESP32C3 module with ESP32C3"
+    main: bytes  # the start of main.py
+    mains: list[str]  # files with "main" in their names
+
+
+def flash(
+    image: bytes | None = None,
+    *,
+    port: str | None = None,
+    board: str | None = None,
+    pins: Mapping[str, int] | None = None,
+    stage: Callable[[str], None] = lambda _: None,
+) -> Flashed:
+    """Copy the library, a main.py and any `model.image()`, and restart the board. As `flashing.flash` otherwise.
+
+    A main.py that judder did not write is kept under another name.
+    """
+    if not importlib.util.find_spec("mpremote"):
+        raise JudderError("copying to MicroPython needs mpremote; run `pip install 'judder[flash]'`")
+    if board is not None and board not in BOARDS:
+        raise JudderError(f"--board {board} is not known; give one of {', '.join(BOARDS)}")
+    port, pins = port or find_port(), pins or {}
+    used = [pin for pin in pins.values() if pin >= 0]
+    if len(set(used)) < len(used):
+        raise JudderError("two of --sda, --scl, --buzzer and --led are on one pin; give each its own")
+    open_port(port).close()  # for its account of a port that is busy or missing
+    survey = _survey(port)
+    chip = survey.machine.rpartition(" ")[2].lower().replace("-", "")
+    if board is not None and chip in BOARDS.values() and BOARDS[board] != chip:
+        raise JudderError(f"{port}: the chip is an {chip}, which {board} is not for; leave out --board")
+
+    stage(f"Copying to {port}.")
+    _copy(port, image)
+    if survey.main and re.sub(rb"Wiring\((\w+=-?\d+(, )?)*\)", b"Wiring()", survey.main) != _main({}).encode():
+        kept = next(name for n in range(1, 1000) if (name := f"main.before-judder-{n}.py") not in survey.mains)
+        _mpremote(port, "exec", f"import os; os.rename('main.py', {kept!r})")
+        stage(f"The board's own main.py is now {kept}.")
+
+    def start(name: str) -> Flashed:
+        text = _main({**(FEATHER_PINS if name == "featheresp32" else {}), **pins})
+        _mpremote(port, "exec", f"with open('main.py', 'w') as file: file.write({text!r})", "+", "reset")
+        return Flashed(port, name, health_after_reset(port))
+
+    flashed = start(board or ("esp32dev" if chip == "esp32" else chip if chip in BOARDS else "board"))
+    # One chip is on boards that differ in their I2C pins. Only finding the sensor tells them apart.
+    if not board and chip == "esp32" and not pins.keys() & {"sda", "scl"} and flashed.lacks_sensor:
+        stage("No sensor on the pins of esp32dev; trying those of featheresp32.")
+        if (flashed := start("featheresp32")).lacks_sensor:
+            flashed = start("esp32dev")
+    return flashed
+
+
+def _main(pins: Mapping[str, int]) -> str:
+    arguments = ", ".join(f"{name}={pin}" for name, pin in pins.items())
+    return (MICROPYTHON / "main.py").read_text(encoding="utf-8").replace("Wiring()", f"Wiring({arguments})")
+
+
+def _survey(port: str) -> Survey:
+    answer = re.search(r"judder (\(.*\))", _mpremote(port, "exec", SURVEY))
+    if not answer:
+        raise JudderError(f"{port}: the board does not say what it runs; {INSTALL_MICROPYTHON}")
+    survey = Survey(*ast.literal_eval(answer[1]))
+    if survey.version < OLDEST:
+        has, needs = ("{}.{}".format(*version) for version in (survey.version, OLDEST))
+        raise JudderError(f"{port}: the board has MicroPython {has}, and judder needs {needs}; {INSTALL_MICROPYTHON}")
+    return survey
+
+
+def _copy(port: str, image: bytes | None) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        library = Path(folder, STAGING, "judder")
+        library.mkdir(parents=True)
+        for source in (MICROPYTHON / "judder").glob("*.py"):
+            shutil.copyfile(source, library / source.name)
+        if image is not None:
+            library.with_name("judder.flashed").write_bytes(image)
+        _mpremote(port, "cp", "-r", str(library.parent), f":{STAGING}", "+", "exec", INSTALL)
+
+
+def _mpremote(port: str, *arguments: str) -> str:
+    """`resume` leaves out mpremote's soft reset, which would run the board's boot.py again for each call."""
+    command = [sys.executable, "-X", "utf8", "-m", "mpremote", "connect", f"port:{port}", "resume", *arguments]
+    try:
+        done = subprocess.run(
+            command, capture_output=True, encoding="utf-8", errors="replace", timeout=PATIENCE, check=False
+        )
+    except subprocess.TimeoutExpired as error:
+        raise JudderError(f"{port}: mpremote has stalled; press the board's reset button, and try again") from error
+    if not done.returncode:
+        return done.stdout
+    cause = ["no message", *(done.stdout + done.stderr).strip().splitlines()][-1].strip().rstrip(".")
+    if "raw repl" in cause:
+        raise JudderError(f"{port}: MicroPython does not answer; {INSTALL_MICROPYTHON}")
+    if "no module named 'esp32'" in cause:
+        raise JudderError(f"{port}: the board is no ESP32; judder runs on the ESP32, ESP32-S3 and ESP32-C3")
+    raise JudderError(f"{port}: mpremote failed: {cause}; check the cable and the board's free space, and try again")

@@ -1,0 +1,186 @@
+"""The MicroPython detector is held to NumPy's, as the C one is, and gives the same bits on a 32-bit chip."""
+
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import judder
+from judder_export.image import HEADER
+from support import mcu, micropython
+from support.machines import DETECTORS, fan, needs_tensorflow, recording, trained
+from support.signals import SHAPES
+
+SCORE = """
+import chip, micropython
+from array import array
+from judder.detector import Detector
+from judder.model import ImageError, Model
+
+@micropython.viper
+def copy(source: ptr8, to: ptr8, size: int):
+    for i in range(size):
+        to[i] = source[i]
+
+def main():
+    try:
+        model = Model(bytearray(chip.read("image")))
+    except ImageError as error:
+        return print(error)
+    counts, size = chip.read("counts"), 2 * model.window * len(model.axes)
+    samples = array("h", bytearray(size))
+    for first, end in STREAMS:
+        detector = Detector(model, 1 / 2048)
+        for window in range(first, end):
+            copy(counts[window * size :], samples, size)
+            micropython.heap_lock()
+            detector.judge(samples)
+            micropython.heap_unlock()
+            print(detector.score_real, +detector.anomalous, +detector.alert, detector.cause(), sep=",")
+main()
+"""
+OUT_OF_RANGE = "image holds a number out of range\n"
+NAN = struct.pack("<f", float("nan"))
+
+
+def output(target, image, *streams):
+    """Each stream is counts of (windows, axes, samples), and gets a new detector. Scoring may not allocate."""
+    ends = np.cumsum([0, *map(len, streams)]).tolist()
+    counts = b"".join(np.rint(stream).astype("<i2").tobytes() for stream in streams)
+    script = SCORE.replace("STREAMS", str(list(zip(ends, ends[1:], strict=False))))  # noqa: RUF007
+    return micropython.run(target, script, {"image": image, "counts": counts}).stdout.decode()
+
+
+def windows(model, run):
+    whole = np.concatenate([s.samples[: len(s.samples) // model.window * model.window] for s in run.segments])
+    return whole.reshape(-1, model.window, len(run.axes)).transpose(0, 2, 1) * 2048
+
+
+def parsed(text):
+    reals, anomalous, alert, causes = zip(*(line.split(",") for line in text.splitlines()), strict=True)
+    scores = (np.array(reals, np.uint32) << 1).view(np.float32)
+    return scores, [flag == "1" for flag in anomalous], [flag == "1" for flag in alert], np.array(causes)
+
+
+def compare(model, run, tolerance):
+    scores, anomalous, alert, causes = parsed(output("unix", model.image(), windows(model, run)))
+    laptop = model.score(run)
+    assert (np.abs(scores - laptop.score) / np.maximum(laptop.score, 1)).max() < tolerance
+    return anomalous == laptop.anomalous.tolist() and alert == laptop.alert.tolist(), np.mean(causes == laptop.cause)
+
+
+def eventful(count=30_000):
+    """Health, a growing fault, a stop, a sweep through all speeds, and a knock."""
+    share = np.linspace(0, 1, count)
+    speed = np.interp(share, [0.55, 0.56, 0.65, 0.85], [1, 0, 0, 1])
+    samples = fan(count, speed=speed, unbalance=np.interp(share, [0.1, 0.4, 0.41], [0, 0.6, 0]), seed=1)
+    samples[-2000:-1940] += np.round(np.sin(np.arange(60))[:, None] * 2048) / 2048
+    return samples
+
+
+def signal(shape, bits, offset, seed, count):
+    random = np.random.default_rng(seed)
+    counts = np.column_stack([SHAPES[shape](random, count) for _ in range(3)]) * 2**bits + offset
+    return np.clip(np.rint(counts), -32768, 32767) / 2048
+
+
+@pytest.mark.parametrize("features", ["spectrum", "mad"])
+@pytest.mark.parametrize("detector", DETECTORS)
+def test_scores_verdicts_and_causes_match(features, detector):
+    model = trained(speeds=(0, 0.6, 1), detector=detector, features=features)
+    same_verdicts, same_causes = compare(model, recording(eventful()), 0.002)
+    assert same_verdicts
+    assert same_causes > 0.98
+
+
+@pytest.mark.parametrize(
+    ("rate", "window", "axes"),
+    [(50, 16, "z"), (50, 31, "xz"), (100, 64, "xyz"), (445, 300, "y"), (1000, 513, "xy"), (12_000, 1024, "xyz")],
+)
+def test_every_shape_of_model_matches(rate, window, axes):
+    columns = ["xyz".index(axis) for axis in axes]
+    model = judder.train(recording(fan(40 * window)[:, columns], rate, axes), window=window)
+    assert compare(model, recording(eventful()[:, columns], rate, axes), 0.005)[1] > 0.98
+
+
+@given(st.sampled_from(sorted(SHAPES)), st.integers(0, 17), st.integers(-30_000, 30_000), st.integers(0, 99))
+def test_any_signal_matches(shape, bits, offset, seed):
+    compare(trained(), recording(signal(shape, bits, offset, seed, 2 * trained().window)), 0.01)
+
+
+@pytest.mark.parametrize("detector", DETECTORS[:2])
+def test_every_ceiling_fan_file_matches_to_a_thousandth(data, detector):
+    folder = data / "vibration" / "ceiling-fan"
+    model = judder.train(folder / "fan_0_low_0_weight", rate=200, features="mad", window=128, detector=detector)
+    runs = [judder.read(path, rate=200) for path in sorted(folder.iterdir())]
+    scores, anomalous, alert, _ = parsed(output("unix", model.image(), *(windows(model, run) for run in runs)))
+    laptop = [verdict for run in runs for verdict in model.score(run)]
+    assert len(scores) == 4674
+    np.testing.assert_allclose(scores, [verdict.score for verdict in laptop], rtol=0.001, atol=2e-5)
+    assert list(zip(anomalous, alert, strict=True)) == [(verdict.anomalous, verdict.alert) for verdict in laptop]
+
+
+@pytest.mark.parametrize("chip", mcu.CHIPS)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"window": 1024},
+        {"features": "mad"},
+        {"detector": "hbos", "features": "mad"},
+        {"detector": "hbos"},
+        pytest.param({"detector": "autoencoder"}, marks=needs_tensorflow),
+        pytest.param({"detector": "autoencoder", "features": "mad"}, marks=needs_tensorflow),
+    ],
+    ids=str,
+)
+def test_32_bit_viper_gives_the_same_bits_as_64_bit_on_extreme_signals(chip, options):
+    model = trained(speeds=(0, 0.6, 1), **options)
+    count = model.window
+    extremes = [signal(shape, bits, offset, 0, count) for shape in SHAPES for bits, offset in ((17, 0), (2, -32760))]
+    swings = [np.where(np.arange(count)[:, None] // hold % 2, [16 - 1 / 2048] * 3, -16) for hold in (1, 2, count // 2)]
+    counts = windows(model, recording(np.concatenate([eventful(12 * count), *extremes, *swings * 3])))
+    expected = output("unix", model.image(), counts)
+    assert len(expected.splitlines()) == len(counts)
+    assert output(chip, model.image(), counts) == expected
+
+
+def patched(image, offset, data):
+    body = image[:offset] + data + image[offset + len(data) : -4]
+    return body + struct.pack("<I", zlib.crc32(body))
+
+
+def test_damage_and_newer_versions_are_named():
+    image = trained().image()
+    assert output("unix", image) == ""
+    assert output("unix", image[:-1]) == output("unix", image[:500] + b"?" + image[501:])
+    assert output("unix", image[:-1]) == "image is damaged or cut short\n"
+    assert output("unix", b"x" * 100) == output("unix", image[:20]) == "not a model image\n"
+    assert output("unix", patched(image, 4, b"\2")) == "image is newer than this firmware\n"
+
+
+def test_a_nan_or_a_size_out_of_range_is_refused():
+    changes = [(offset, NAN) for offset in (12, 16, 20, 24, 28, 44, 48, HEADER.size + 25 * 20)]
+    changes += [(6, b"\1\4"), (6, b"\xff\0"), (32, b"\0"), (33, b"\3"), (34, b"\21"), (35, b"\31"), (36, b"\0\4")]
+    for offset, data in [*changes, (HEADER.size, b'"')]:
+        assert output("unix", patched(trained().image(), offset, data)) == OUT_OF_RANGE, offset
+
+
+@needs_tensorflow
+def test_a_nan_in_a_network_or_a_curve_is_refused():
+    network, curves = trained(detector="autoencoder"), trained(detector="hbos").image()
+    bias = network.image().index(network.arrays.detector.layers[-1][1].tobytes())
+    assert output("unix", patched(network.image(), bias, NAN)) == OUT_OF_RANGE
+    assert output("unix", patched(curves, len(curves) - 8, NAN)) == OUT_OF_RANGE
+
+
+@given(st.sampled_from(["mahalanobis", "hbos"]), st.sampled_from(["spectrum", "mad"]), st.integers(0, 2**32))
+def test_an_image_with_changed_numbers_is_refused_or_scores_safely(detector, features, seed):
+    random, model = np.random.default_rng(seed), trained(speeds=(0, 0.6, 1), detector=detector, features=features)
+    image = model.image()
+    for offset in random.integers(HEADER.size + 20 * len(model.arrays.labels), len(image) - 8, 2):
+        image = patched(image, offset, random.bytes(4))
+    text = output("unix", image, windows(model, recording(fan(model.window, unbalance=random.uniform(0, 30)))))
+    assert text == OUT_OF_RANGE or 0 <= parsed(text)[0][0] < np.inf

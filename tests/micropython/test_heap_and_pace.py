@@ -1,0 +1,171 @@
+"""The firmware fits a small heap, makes no garbage, and keeps up when its work takes time."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from judder.model import Model
+from judder.project import MICROPYTHON
+from judder.virtual.replays import Replay
+from support import chip_board, mcu, micropython
+from support.board import Board, fields, healths, model_id, streamed
+from support.machines import fan, trained
+
+
+def virtual_board(tmp_path, changes, heap=200_000):
+    """`changes` may alter `board` at each start, as a user's own program would."""
+    lines = "".join(f"    {line}\n" for line in changes.strip().splitlines())
+    script = tmp_path / "own.py"
+    script.write_text(
+        f"import sys\nsys.path[0] = {str(MICROPYTHON / 'virtual')!r}\nimport start, gc, time\n"
+        f"def make():\n    board = start.make_board()\n{lines}    return board\nstart.main(make)\n"
+    )
+    *interpreter, _, world = micropython.virtual_board(heap)
+    return Board([*interpreter, script, world])
+
+
+@pytest.mark.parametrize("chip", mcu.CHIPS)
+def test_a_chip_compiles_it_and_runs_the_default_model_in_100_kb_with_the_heap_locked(chip):
+    script = """
+for _ in range(3):  # a model can be replaced, again and again
+    board.store.size = board.store.received = len(chip.read("image"))
+    board.commands["commit"][0](board, {"id": MODEL_ID})
+run_for(200)
+micropython.heap_lock()
+run_for(11_000)
+micropython.heap_unlock()
+print(board.state(), board.windows, board.lost, board.alert())
+board.recorder.start(1, 200, 4)
+run_for(200)
+before = stream.written
+micropython.heap_lock()
+run_for(700)
+micropython.heap_unlock()
+print(board.state(), stream.written - before > 140 * 8)
+"""
+    script = script.replace("MODEL_ID", repr(model_id(trained().image())))
+    samples = np.r_[fan(512, seed=1), fan(2048, unbalance=3)]
+    assert chip_board.run(chip, trained(), samples, script).stdout == b"monitoring 8 0 True\nrecording True\n"
+
+
+def test_the_heap_does_not_grow_over_10_000_windows(tmp_path):
+    changes = """
+def weigh(window):
+    if window.index in (99, 9999):
+        gc.collect()
+        board.line.begin("heap used=%d" % gc.mem_alloc())
+        board.line.send()
+board.on_window.append(weigh)
+"""
+    with virtual_board(tmp_path, changes, heap=160_000) as board:
+        replay = Replay(board.folder / "replay", "xyz")
+        replay.add(np.r_[fan(4000, seed=1), fan(2000, unbalance=3)])
+        board.build_in(trained().image())
+        board.control("replay 200 1 replay")
+        board.control("sensor mpu6050")
+        lines = board.run(10_001 * trained().window / 200)
+    assert len(fields(lines, "window")) == 10_000
+    early, late = (int(heap["used"]) for heap in fields(lines, "heap"))
+    assert late <= early + 256  # stale words on the stack keep a few blocks alive
+
+
+def test_the_detector_alone_fits_100_kb_on_a_64_bit_computer():
+    script = """
+import chip
+from array import array
+from judder.detector import Detector
+from judder.model import load
+detector = Detector(load("image"), 1 / 2048)
+detector.judge(array("h", bytes(chip.read("counts"))))
+print(detector.anomalous, detector.score() > 1, detector.cause())
+"""
+    counts = np.rint(fan(trained().window, unbalance=3).T * 2048).astype("<i2").tobytes()
+    output = micropython.run("unix", script, {"image": trained().image(), "counts": counts}, heap=100_000).stdout
+    assert re.fullmatch(rb"True True [xyz] .+ high\n", output)
+
+
+# Slower than an ESP32 is expected to be: docs/micropython.md derives these.
+SLOW = """
+work, sample = board.work, board.sampler.run
+def slow_work():
+    busy = work()
+    time.sleep_us(700 if busy else 150)
+    return busy
+def slow_sample():
+    if ran := sample():
+        time.sleep_us(SAMPLING)
+    return ran
+board.work, board.sampler.run = slow_work, slow_sample
+board.on_window.append(lambda window: time.sleep_us(PAUSE))
+"""
+
+
+@pytest.mark.parametrize(
+    ("sensor", "rate", "sampling", "pause"),
+    [
+        ("msa301", 500, 500, 0),
+        ("msa301", 200, 500, 5000),
+        ("adxl345", 800, 4000, 20_000),
+        ("mpu6050", 1000, 2000, 99_000),
+    ],
+)
+def test_nothing_is_lost_when_steps_reads_and_collections_take_time(tmp_path, sensor, rate, sampling, pause):
+    model = trained(rate=float(rate), window=256)
+    with virtual_board(tmp_path, SLOW.replace("SAMPLING", str(sampling)).replace("PAUSE", str(pause))) as board:
+        board.feel(fan(8000, seed=1), rate)
+        board.build_in(Model(replace(model.arrays, resolution=0.0)).image())
+        board.control(f"sensor {sensor}")
+        lines = board.run(10)
+        assert len(fields(lines, "window")) >= 9.5 * rate // 256 - 1
+        board.ask("record seconds=3 range=4")
+        lines += board.heard + board.run(4)
+        assert streamed(lines)[0].tolist() == list(range(3 * rate))
+        assert healths(lines) == ["ok"]
+        assert board.status()["lost"] == "0"
+
+
+def test_a_program_can_observe_the_board_and_add_a_command(tmp_path):
+    changes = """
+from judder.commands import agree
+from judder.console import RefusalError
+seen = {"windows": 0, "ticks": 0, "state": "", "samples": 0}
+def on_window(window):
+    seen["windows"], seen["samples"] = window.index + 1, len(window.samples)
+def tell(board, fields):
+    if fields.get("what") not in seen:
+        raise RefusalError("argument", "there is no such thing")
+    agree(board, "tell", " value=%s" % seen[fields["what"]])
+board.on_window.append(on_window)
+board.on_status.append(lambda board: seen.update(state=board.state()))
+board.on_tick.append(lambda board: seen.update(ticks=seen["ticks"] + 1))
+board.commands["tell"] = (tell, ("what",))
+"""
+    with virtual_board(tmp_path, changes) as board:
+        board.build_in(trained().image())
+        board.control("sensor msa301")
+        board.run(3)
+        told = [board.ask(f"tell what={what}").fields["value"] for what in ("windows", "samples", "state", "ticks")]
+        assert told[:3] == ["2", "768", "monitoring"]
+        assert 80 < int(told[3]) < 120
+        assert board.ask("tell what=else").fields["code"] == "argument"
+
+
+def test_with_room_for_only_one_model_a_push_still_works_and_one_too_large_leaves_the_old(tmp_path):
+    changes = """
+gc.collect()
+gap, board.ballast = bytearray(8000), []
+while gc.mem_free() > 7000:
+    board.ballast.append(bytes(100))
+del gap
+"""
+    with virtual_board(tmp_path, changes) as board:
+        board.build_in(trained().image())
+        board.control("sensor msa301")
+        board.run(1)
+        assert board.push(trained(detector="hbos", speeds=(0, 0.6, 1), window=1024).image()).fields["code"] == "storage"
+        assert fields(board.run(3), "window")
+        for model in (trained(sensitivity=0.9), trained(), trained(features="mad")):
+            assert board.push(model.image()).word == "ok"
+            assert fields(board.run(6), "window")

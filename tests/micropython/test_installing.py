@@ -1,0 +1,161 @@
+"""`judder flash`, mip and Ctrl-C, with the real mpremote, against the unix port's own REPL on a pty."""
+
+import os
+import subprocess
+import sys
+import threading
+import tty
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from judder.board import micropython as flashing
+from judder.board.link import Link
+from judder.project import MICROPYTHON
+from support import micropython
+from support.board import model_id
+from support.cli import judder, refusal
+from support.machines import trained
+
+LATEST = micropython.BUILT / "latest" / "bin" / "micropython"
+MACHINE = """
+import ffi, random
+class Pin:
+    OUT = OPEN_DRAIN = PULL_UP = 0
+    def __init__(self, id, mode=0, value=0): self.id = id
+    def init(self, mode, pull, value): pass
+    def value(self, level=1): return 1
+class I2C:  # an MSA301, if SDA is GPIO 23
+    def __init__(self, id, scl, sda, freq, timeout): self.wired = sda.id == 23
+    def writeto(self, address, data):
+        if not self.wired: raise OSError(19)
+    def readfrom_mem(self, address, register, size): return b"\\x13"
+    def readfrom_mem_into(self, address, register, into): into[0] = random.getrandbits(8)
+class WDT:
+    def __init__(self, timeout):
+        with open("../watchdog", "w") as file: file.write(str(timeout))
+    def feed(self): pass
+def unique_id(): return b"judder"
+def reset(): ffi.open(None).func("v", "_exit", "i")(0)
+"""
+
+
+class Device:
+    """Runs main.py and then the REPL, as a board does, and again after each reset. `files` is its filesystem."""
+
+    def __init__(self, folder):
+        self.folder, self.files, self.plugged = folder, folder / "files", True
+        self.files.mkdir()
+        (folder / "machine.py").write_text(MACHINE)
+        (folder / "esp32.py").touch()
+        self.board_end, self.port_end = os.openpty()
+        tty.setraw(self.port_end)
+        self.port, self.lock = os.ttyname(self.port_end), threading.Lock()
+        self.start()
+        self.thread = threading.Thread(target=self.restart_after_resets)
+        self.thread.start()
+
+    def start(self):
+        arguments = ["-i", "main.py"] if (self.files / "main.py").exists() else []
+        environment = {"MICROPYPATH": f"{self.folder}:{self.files}/lib:.frozen", "HOME": str(self.folder)}
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.board_end)
+        self.process = subprocess.Popen([LATEST, *arguments], cwd=self.files, env=environment, **streams)
+
+    def restart_after_resets(self):
+        while self.plugged:
+            self.process.wait()
+            with self.lock:
+                if self.plugged:
+                    self.start()
+
+    def mpremote(self, *arguments):
+        command = [sys.executable, "-m", "mpremote", "connect", self.port, "resume", *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
+
+    def close(self):
+        with self.lock:
+            self.plugged = False
+            self.process.kill()
+        self.thread.join()
+        self.process.wait()
+        os.close(self.board_end)
+        os.close(self.port_end)
+
+
+@pytest.fixture
+def device(tmp_path):
+    pytest.importorskip("mpremote")
+    if not LATEST.exists():
+        pytest.skip("no MicroPython with a raw REPL: run tools/micropython/setup")
+    device = Device(tmp_path)
+    yield device
+    device.close()
+
+
+def status(device):
+    with Link(device.port) as link:
+        link.health()
+        link.send("status")
+        return link.wait_for(lambda line: line.word == "status", 30).fields
+
+
+def test_flash_keeps_the_user_s_program_starts_the_firmware_and_leaves_mpremote_a_way_in(device, tmp_path):
+    (device.files / "main.py").write_text("print('mine')")
+    (device.files / "judder.pushed").write_text("an older model")
+    trained().save(model := tmp_path / "fan.judder")
+    command = ("flash", "--runtime", "micropython", "--port", device.port)
+    assert "main.before-judder-1.py" in judder(*command, model, "--sda", 23, "--scl", 22).stderr
+    wanted = {"runtime": "micropython", "sensor": "MSA301", "model": model_id(trained().image()), "origin": "built-in"}
+    assert status(device).items() >= wanted.items()
+    assert (device.folder / "watchdog").read_text() == "30000"
+
+    trained(features="mad").save(model)
+    judder("push", model, "--port", device.port)
+    assert "judder.pushed" in device.mpremote("ls")
+    assert int((device.folder / "watchdog").read_text()) > 3_600_000
+
+    (device.files / "lib" / "judder" / "stale.py").touch()
+    assert "no sensor answers" in judder(*command).stderr
+    assert status(device)["model"] == model_id(trained(features="mad").image())
+    assert sorted(path.name for path in device.files.iterdir()) == [
+        "judder.pushed",
+        "lib",
+        "main.before-judder-1.py",
+        "main.py",
+    ]
+    assert (device.files / "main.before-judder-1.py").read_text() == "print('mine')"
+    assert not (device.files / "lib" / "judder" / "stale.py").exists()
+
+
+def test_flash_finds_a_feather_by_its_sensor(device, monkeypatch):
+    survey = flashing._survey
+    monkeypatch.setattr(flashing, "_survey", lambda port: survey(port)._replace(machine="ESP32 module with ESP32"))
+    flashed = flashing.flash(port=device.port)
+    assert (flashed.board, flashed.health.sensor) == ("featheresp32", "MSA301")
+
+
+def test_flash_leaves_another_kind_of_board_alone(device):
+    (device.folder / "esp32.py").unlink()
+    assert "no ESP32" in refusal("flash", "--runtime", "micropython", "--port", device.port)
+    assert not list(device.files.iterdir())
+
+
+def installed(files):
+    return {path.name: path.read_bytes() for path in (files / "lib" / "judder").iterdir()}
+
+
+def test_mpremote_s_mip_installs_it_from_a_path(device):
+    device.mpremote("mip", "install", MICROPYTHON / "package.json")
+    assert installed(device.files) == {path.name: path.read_bytes() for path in micropython.LIBRARY.glob("*.py")}
+    assert "Board" in device.mpremote("exec", "from judder.board import Board; print(Board)")
+
+
+def test_the_board_s_own_mip_installs_it_from_a_server(device):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=MICROPYTHON)) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            device.mpremote("exec", f"import mip; mip.install('http://127.0.0.1:{server.server_port}/package.json')")
+        finally:
+            server.shutdown()
+    assert installed(device.files) == {path.name: path.read_bytes() for path in micropython.LIBRARY.glob("*.py")}

@@ -1,0 +1,74 @@
+"""The MAD, the sensors' settings beside the C firmware's, and compiling for the chips."""
+
+import json
+import subprocess
+from importlib.metadata import version
+
+import numpy as np
+import pytest
+
+from judder.project import MICROPYTHON
+from judder.virtual.sensors import COUNTS
+from support import micropython
+from support.board import RUNTIMES, Board, fields
+from support.signals import SHAPES
+
+MAD = """
+import chip
+from array import array
+from judder import mad
+samples, work, first = array("h", bytes(chip.read("samples"))), bytearray(4 * (1024 + mad.BUCKETS)), 0
+for count in array("h", bytes(chip.read("counts"))):
+    median2 = mad.median(samples, first, count, work)
+    print(median2, mad.deviation(samples, first, count, work, median2))
+    first += count
+"""
+
+
+def test_the_median_and_the_mad_are_exact():
+    random = np.random.default_rng(0)
+    signals = [
+        np.clip(np.rint(shape(random, count) * 2**bits + random.integers(-32768, 32768)), -32768, 32767)
+        for shape in SHAPES.values()
+        for count in (2, 3, 16, 31, 256, 1023, 1024)
+        for bits in range(0, 19, 2)
+    ]
+    files = {"samples": np.concatenate(signals), "counts": np.array([len(signal) for signal in signals])}
+    output = micropython.run("unix", MAD, {name: data.astype("<i2").tobytes() for name, data in files.items()}).stdout
+    expected = [[2 * np.median(s), 4 * np.median(np.abs(s - np.median(s)))] for s in signals]
+    assert [list(map(int, line.split())) for line in output.splitlines()] == expected
+
+
+@pytest.mark.parametrize("sensor", [*COUNTS, "mpu6500", "icm20689"])
+def test_both_firmwares_set_each_sensor_s_registers_alike(sensor):
+    def settings(runtime):
+        with Board(RUNTIMES[runtime]()) as board:
+            board.control(f"sensor {sensor}")
+            board.run(0.3)
+            for number, rate in enumerate((1, 9, 15, 25, 39, 50, 62, 63, 83, 100, 126, 195, 251, 377, 400, 600, 1000)):
+                board.ask(f"record rate={rate} range={2 << number % 4} seconds=100")
+                [header] = fields(board.heard + board.run(2.2 if rate < 50 else 0.3), "recording")
+                yield (
+                    header.pop("sensor"),
+                    pytest.approx(list(map(float, header.values())), rel=1e-5),
+                    board.world["settings"],
+                )
+
+    in_c = [(name, numbers.expected, registers) for name, numbers, registers in settings("c")]
+    assert list(settings("micropython")) == in_c
+    assert len({registers for *_, registers in in_c}) >= 6
+
+
+@pytest.mark.parametrize("architecture", ["xtensawin", "rv32imc"])
+def test_mpy_cross_compiles_it(architecture, tmp_path):
+    mpy_cross = pytest.importorskip("mpy_cross").mpy_cross
+    for source in [MICROPYTHON / "main.py", *micropython.LIBRARY.glob("*.py")]:
+        subprocess.run([mpy_cross, f"-march={architecture}", "-o", tmp_path / "out.mpy", source], check=True)
+        assert bool((tmp_path / "out.mpy").read_bytes()[2] >> 2) == ("@micropython." in source.read_text())
+
+
+def test_the_package_lists_every_module_and_has_judder_s_version():
+    package = json.loads((MICROPYTHON / "package.json").read_text())
+    assert package["urls"] == [[f"judder/{path.name}"] * 2 for path in sorted(micropython.LIBRARY.glob("*.py"))]
+    assert package["version"] == version("judder")
+    assert micropython.run("unix", "import judder; print(judder.VERSION)").stdout.decode().strip() == version("judder")
