@@ -1,8 +1,8 @@
 """The MicroPython firmware's instructions on the chips, and its MAD beside the obvious one.
 
-    python tests/benchmarks/micropython_speed.py [WINDOWS]
+    python tests/benchmarks/micropython_speed.py
 
-Needs tools/mcu/setup and tools/micropython/setup. WINDOWS adds a run of that many on the ESP32, with its heap locked.
+Needs tools/mcu/setup and tools/micropython/setup.
 """
 
 import sys
@@ -96,14 +96,6 @@ def count_steps():
             print(f"{name:13}{chip:9}", *(f"{int(figure):12,}" for figure in figures))
 
 
-def endure(windows):
-    script = f"micropython.heap_lock()\nwhile board.windows < {windows}: run_for(1000)\nmicropython.heap_unlock()\n"
-    result = chip_board.run("esp32", trained(), fan(25_600, seed=1), script + "print(board.windows, board.lost)")
-    print("\n{} windows with the heap locked, and {} samples lost".format(*result.stdout.decode().split()))
-
-
 if __name__ == "__main__":
     compare_mads()
     count_steps()
-    if len(sys.argv) > 1:
-        endure(int(sys.argv[1]))

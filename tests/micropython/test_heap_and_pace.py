@@ -26,8 +26,9 @@ def virtual_board(tmp_path, changes, heap=200_000):
     return Board([*interpreter, script, world])
 
 
-@pytest.mark.parametrize("chip", mcu.CHIPS)
+@pytest.mark.parametrize("chip", [*mcu.CHIPS, "latest"])
 def test_a_chip_compiles_it_and_runs_the_default_model_in_100_kb_with_the_heap_locked(chip):
+    """The newest interpreter has a larger heap here; what allocates differs between versions."""
     script = """
 for _ in range(3):  # a model can be replaced, again and again
     board.store.size = board.store.received = len(chip.read("image"))
@@ -86,7 +87,7 @@ print(detector.anomalous, detector.score() > 1, detector.cause())
     assert re.fullmatch(rb"True True [xyz] .+ high\n", output)
 
 
-# Slower than an ESP32 is expected to be: docs/micropython.md derives these.
+# Microseconds that an ESP32 is expected to take, beyond the wire: docs/micropython.md derives them.
 SLOW = """
 work, sample = board.work, board.sampler.run
 def slow_work():
@@ -99,6 +100,7 @@ def slow_sample():
     return ran
 board.work, board.sampler.run = slow_work, slow_sample
 board.on_window.append(lambda window: time.sleep_us(PAUSE))
+board.on_status.append(lambda board: time.sleep_us(900))
 """
 
 
@@ -108,7 +110,8 @@ board.on_window.append(lambda window: time.sleep_us(PAUSE))
         ("msa301", 500, 500, 0),
         ("msa301", 200, 500, 5000),
         ("adxl345", 800, 4000, 20_000),
-        ("mpu6050", 1000, 2000, 99_000),
+        ("lis3dh", 400, 4000, 50_000),
+        ("mpu6050", 1000, 2000, 100_000),
     ],
 )
 def test_nothing_is_lost_when_steps_reads_and_collections_take_time(tmp_path, sensor, rate, sampling, pause):

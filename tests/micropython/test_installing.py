@@ -18,7 +18,6 @@ from support.board import model_id
 from support.cli import judder, refusal
 from support.machines import trained
 
-LATEST = micropython.BUILT / "latest" / "bin" / "micropython"
 MACHINE = """
 import ffi, random
 class Pin:
@@ -60,7 +59,7 @@ class Device:
         arguments = ["-i", "main.py"] if (self.files / "main.py").exists() else []
         environment = {"MICROPYPATH": f"{self.folder}:{self.files}/lib:.frozen", "HOME": str(self.folder)}
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.board_end)
-        self.process = subprocess.Popen([LATEST, *arguments], cwd=self.files, env=environment, **streams)
+        self.process = subprocess.Popen([micropython.latest(), *arguments], cwd=self.files, env=environment, **streams)
 
     def restart_after_resets(self):
         while self.plugged:
@@ -86,8 +85,7 @@ class Device:
 @pytest.fixture
 def device(tmp_path):
     pytest.importorskip("mpremote")
-    if not LATEST.exists():
-        pytest.skip("no MicroPython with a raw REPL: run tools/micropython/setup")
+    micropython.latest()
     device = Device(tmp_path)
     yield device
     device.close()
@@ -135,9 +133,11 @@ def test_flash_finds_a_feather_by_its_sensor(device, monkeypatch):
     assert (flashed.board, flashed.health.sensor) == ("featheresp32", "MSA301")
 
 
-def test_flash_leaves_another_kind_of_board_alone(device):
+def test_flash_leaves_the_board_alone_if_two_pins_clash_or_it_is_no_esp32(device):
     (device.folder / "esp32.py").unlink()
     assert "no ESP32" in refusal("flash", "--runtime", "micropython", "--port", device.port)
+    (device.folder / "esp32.py").touch()
+    assert "on one pin" in refusal("flash", "--runtime", "micropython", "--port", device.port, "--sda", 4)
     assert not list(device.files.iterdir())
 
 

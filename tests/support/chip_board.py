@@ -14,7 +14,7 @@ def ticks_ms(): return millis
 @micropython.viper
 def ticks_add(ticks: int, delta: int) -> int: return ticks + delta & 0x3FFFFFFF
 @micropython.viper
-def ticks_diff(later: int, earlier: int) -> int: return (later - earlier) << 2 >> 2
+def ticks_diff(later: int, earlier: int) -> int: return (later - earlier + 0x20000000 & 0x3FFFFFFF) - 0x20000000
 def advance(micros):
     global now, millis, rest
     now, rest = ticks_add(now, micros), rest + micros

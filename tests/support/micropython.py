@@ -36,6 +36,13 @@ def interpreter():
         pytest.skip("no MicroPython: run tools/micropython/setup")
 
 
+def latest():
+    """A newer unix port, with double-precision floats and a raw REPL."""
+    if not (program := BUILT / "latest" / "bin" / "micropython").exists():
+        pytest.skip("no MicroPython from conda-forge: run tools/micropython/setup")
+    return program
+
+
 def virtual_board(heap=micropython.HEAP):
     return micropython.virtual_board(heap, program=interpreter())
 
@@ -44,12 +51,13 @@ def run(target, script, files=None, heap=4_000_000):
     """`heap` is for the unix port; a chip has 100,000 bytes."""
     files = {f"judder/{path.name}": path.read_bytes() for path in LIBRARY.glob("*.py")} | (files or {})
     files["main.py"] = script.encode()
-    if target == "unix":
+    if target in ("unix", "latest"):
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "judder").mkdir()
             for name, content in {**files, "chip.py": UNIX_CHIP}.items():
                 Path(folder, name).write_bytes(content)
-            return _finish([interpreter(), "-X", f"heapsize={heap}", "main.py"], cwd=folder, input=b"")
+            program = interpreter() if target == "unix" else latest()
+            return _finish([program, "-X", f"heapsize={heap}", "main.py"], cwd=folder, input=b"")
     program = BUILT / target / "micropython"
     if not program.exists():
         pytest.skip("no MicroPython for the chips: run tools/mcu/setup, then tools/micropython/setup")

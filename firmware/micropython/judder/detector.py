@@ -158,7 +158,7 @@ class Detector:
             self.score_real, self.anomalous = score, anomalous
             judged = self._scored if self.alert and not anomalous else self._deviations
             worst = largest(judged, model.features, model.bands)
-            self.cause_axis = "xyz"[model.axes[(worst >> 1) // (model.bands + 1)]]
+            self.cause_axis = ("x", "y", "z")[model.axes[(worst >> 1) // (model.bands + 1)]]
             self.cause_label = model.labels[(worst >> 1) % (model.bands + 1)]
             self.cause_direction = "low" if worst & 1 else "high"
             yield False

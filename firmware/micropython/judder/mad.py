@@ -27,19 +27,26 @@ def _middle_distances(i: int, samples: ptr16, centre: int, first: int, counts: p
     keys = ptr16(uint(counts) + 2 * BUCKETS)
     samples = ptr16(uint(samples) + 2 * first)
     count = i
-    low = 1 << 18
-    high = 0
-    while i:
-        i -= 1
-        key = (samples[i] ^ _OFFSET) - centre
-        if key >> 31:
-            key = 0 - key - odd
-        keys[i] = key
-        if (key - low | high - key) >> 31:
-            if key < low:
-                low = key
-            if key > high:
-                high = key
+    if centre:
+        low = high = 0
+        while i:
+            i -= 1
+            key = (samples[i] ^ _OFFSET) - centre
+            if key >> 31:
+                key = 0 - key - odd
+            keys[i] = key
+            high |= key
+    else:
+        low = high = samples[0] ^ _OFFSET
+        while i:
+            i -= 1
+            key = samples[i] ^ _OFFSET
+            keys[i] = key
+            if (key - low | high - key) >> 31:
+                if key < low:
+                    low = key
+                else:
+                    high = key
 
     rank = (count - 1) >> 1
     next_rank = count >> 1

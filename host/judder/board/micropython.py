@@ -17,7 +17,8 @@ from judder.errors import JudderError
 from judder.project import MICROPYTHON
 
 OLDEST = (1, 25)
-FEATHER_PINS = {"sda": 23, "scl": 22, "buzzer": 25, "led": 13}
+USUAL_PINS = {"esp32dev": (21, 22, 25, 2), "featheresp32": (23, 22, 25, 13)}  # SDA, SCL, the buzzer and the LED
+OTHER_CHIPS_PINS = (8, 9, 4, 5)
 PATIENCE = 180  # seconds for one call of mpremote
 INSTALL_MICROPYTHON = "install MicroPython from micropython.org/download, or leave out --runtime"
 
@@ -79,14 +80,16 @@ def flash(
     if board is not None and board not in BOARDS:
         raise JudderError(f"--board {board} is not known; give one of {', '.join(BOARDS)}")
     port, pins = port or find_port(), pins or {}
-    used = [pin for pin in pins.values() if pin >= 0]
-    if len(set(used)) < len(used):
-        raise JudderError("two of --sda, --scl, --buzzer and --led are on one pin; give each its own")
     open_port(port).close()  # for its account of a port that is busy or missing
     survey = _survey(port)
     chip = survey.machine.rpartition(" ")[2].lower().replace("-", "")
     if board is not None and chip in BOARDS.values() and BOARDS[board] != chip:
         raise JudderError(f"{port}: the chip is an {chip}, which {board} is not for; leave out --board")
+
+    first = board or ("esp32dev" if chip == "esp32" else chip if chip in BOARDS else "board")
+    if _clash(_pins_on(first, pins)):
+        taken = ", ".join(f"--{name} {pin}" for name, pin in _pins_on(first, pins).items())
+        raise JudderError(f"two of {taken} are on one pin; give each its own")
 
     stage(f"Copying to {port}.")
     _copy(port, image)
@@ -96,17 +99,27 @@ def flash(
         stage(f"The board's own main.py is now {kept}.")
 
     def start(name: str) -> Flashed:
-        text = _main({**(FEATHER_PINS if name == "featheresp32" else {}), **pins})
+        text = _main(_pins_on(name, pins))
         _mpremote(port, "exec", f"with open('main.py', 'w') as file: file.write({text!r})", "+", "reset")
         return Flashed(port, name, health_after_reset(port))
 
-    flashed = start(board or ("esp32dev" if chip == "esp32" else chip if chip in BOARDS else "board"))
+    flashed = start(first)
     # One chip is on boards that differ in their I2C pins. Only finding the sensor tells them apart.
-    if not board and chip == "esp32" and not pins.keys() & {"sda", "scl"} and flashed.lacks_sensor:
+    open_choice = not board and chip == "esp32" and not pins.keys() & {"sda", "scl"}
+    if open_choice and flashed.lacks_sensor and not _clash(_pins_on("featheresp32", pins)):
         stage("No sensor on the pins of esp32dev; trying those of featheresp32.")
         if (flashed := start("featheresp32")).lacks_sensor:
             flashed = start("esp32dev")
     return flashed
+
+
+def _pins_on(board: str, given: Mapping[str, int]) -> dict[str, int]:
+    return {**dict(zip(("sda", "scl", "buzzer", "led"), USUAL_PINS.get(board, OTHER_CHIPS_PINS), strict=True)), **given}
+
+
+def _clash(pins: Mapping[str, int]) -> bool:
+    used = [pin for pin in pins.values() if pin >= 0]
+    return len(set(used)) < len(used)
 
 
 def _main(pins: Mapping[str, int]) -> str:
