@@ -24,9 +24,16 @@ GRID = {
 
 def recordings(scenario, role):
     to_g = 1 / 9.80665 if scenario["units"] == "m/s2" else 1
-    streams = (select(SCENARIOS.parent, spec) for spec in scenario[role])
-    segments = ([Segment(str(file), 0.0, read(file) * to_g) for file in files] for files in streams)
-    return [Recording(role, scenario["rate"], "g", ("x", "y", "z"), stream, []) for stream in segments]
+
+    def segments(spec):
+        return [Segment(str(file), 0.0, read(file) * to_g) for file in select(SCENARIOS.parent, spec)]
+
+    return [Recording(spec, scenario["rate"], "g", ("x", "y", "z"), segments(spec), []) for spec in scenario[role]]
+
+
+def load_tasks():
+    scenarios = json.loads(SCENARIOS.read_text())
+    return {name: {role: recordings(scenario, role) for role in ROLES} for name, scenario in scenarios.items()}
 
 
 def result(task):
@@ -35,9 +42,8 @@ def result(task):
 
 
 def main():
-    scenarios = json.loads(SCENARIOS.read_text())
-    machine_of = {name: scenario["train"][0].partition("/")[0] for name, scenario in scenarios.items()}
-    tasks = {name: {role: recordings(scenario, role) for role in ROLES} for name, scenario in scenarios.items()}
+    tasks = load_tasks()
+    machine_of = {name: task["train"][0].path.partition("/")[0] for name, task in tasks.items()}
     results = {}
     for setting in itertools.product(*GRID.values()):
         for constant, value in zip(GRID, setting, strict=True):
