@@ -1,24 +1,52 @@
 """Writing files so that a failure leaves the old one whole."""
 
 import os
-import secrets
 from pathlib import Path
 
 from judder.errors import JudderError
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
-    """Replace `path` with `content` in one step, creating its folder. Text is written as UTF-8."""
-    temporary = path.parent / f".{path.name}.{secrets.token_hex(4)}.tmp"
+    """Replace `path` with `content` in one step, creating its folder. Text is written as UTF-8.
+
+    A file keeps its permissions, and a link stays a link. A device or a pipe is written to, never replaced.
+    """
+    data = content.encode() if isinstance(content, str) else content
+    check_writable(path)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and not path.is_file():
+            path.write_bytes(data)
+            return
+        target = Path(os.path.realpath(path))
+        temporary = target.with_name(f".judder-{os.urandom(4).hex()}.tmp")
+        target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with temporary.open("xb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
+                if target.exists():
+                    temporary.chmod(target.stat().st_mode)
+                file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            temporary.replace(path)
+            temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
-        raise JudderError(f"{path}: cannot be written ({error.strerror}); choose another place") from error
+        raise _unwritable(path, error.strerror) from error
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a place where no file can go, as far as that shows without writing: before the work, not after it."""
+    try:
+        nearest = next((place for place in (path, *path.parents) if place.exists()), path)
+    except OSError as error:
+        raise _unwritable(path, error.strerror) from error
+    if path.is_dir():
+        raise JudderError(f"{path}: is a folder; give the name of a file")
+    if nearest != path and not nearest.is_dir():
+        raise _unwritable(path, f"{nearest} is a file, not a folder")
+    if not os.access(nearest, os.W_OK):
+        raise _unwritable(path, "Permission denied")
+
+
+def _unwritable(path: Path, cause: str | None) -> JudderError:
+    return JudderError(f"{path}: cannot be written ({cause}); choose another place")

@@ -18,6 +18,8 @@ from judder_export.arrays import ModelArrays, Network
 from judder_export.image import UnfitForBoardError, to_image
 from judder_export.tflite import to_tflite
 
+TFLITE_FILE = "judder_trained.tflite"
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -95,10 +97,12 @@ class Model:
         """Write the C headers, the model image and an autoencoder's .tflite, and return their paths."""
         files: dict[str, str | bytes] = {header.MODEL_HEADER: self.header(), "judder_trained_model.bin": self.image()}
         if isinstance(network := self.arrays.detector, Network):
-            files["judder_trained.tflite"] = to_tflite(network.layers)
+            files[TFLITE_FILE] = to_tflite(network.layers)
             files[header.TFLITE_HEADER] = header.tflite_header(network)
         for name, content in files.items():
             write_atomically(Path(folder, name), content)
+        for name in {TFLITE_FILE, header.TFLITE_HEADER} - files.keys():  # an earlier model's would pass for this one's
+            Path(folder, name).unlink(missing_ok=True)
         return [Path(folder, name) for name in files]
 
 

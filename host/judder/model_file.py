@@ -3,6 +3,7 @@
 import io
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import fields
 from itertools import count, pairwise, takewhile
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from judder.errors import JudderError
-from judder.files import write_atomically
+from judder.files import check_writable, write_atomically
 from judder_export.arrays import Curves, Detector, Gaussian, ModelArrays, Network, Spectrum
 
 VERSION = 1
@@ -19,7 +20,18 @@ VERSION_KEY = "judder_model_version"
 _NUMBERS = ("rate", "window", "peak", "resolution", "mean", "spread", "threshold", "evidence_threshold")
 
 
+def check_model_path(path: Path) -> None:
+    """A slip such as `-o *.csv` must not replace a recording. A model may replace only a model, even a damaged one."""
+    check_writable(path)
+    if path.is_file() and path.stat().st_size and path.suffix.lower() != ".judder":
+        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            if f"{VERSION_KEY}.npy" in archive.namelist():
+                return
+        raise JudderError(f"{path}: exists and is not a model; give another name, such as {path.stem}.judder")
+
+
 def write_model(path: Path, model: ModelArrays) -> None:
+    check_model_path(path)
     arrays: dict[str, Any] = {VERSION_KEY: VERSION, **{name: getattr(model, name) for name in _NUMBERS}}
     arrays |= {"units": model.units, "axes": "".join(model.axes), "detector": model.detector.name}
     if model.spectrum:

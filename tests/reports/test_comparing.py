@@ -37,7 +37,7 @@ def test_each_file_is_read_once(files, monkeypatch):
     monkeypatch.setattr(reading.recordings, "_Reader", lambda path, *rest: opened.append(path) or reader(path, *rest))
     monkeypatch.setitem(sys.modules, "judder.detectors.autoencoder_training", None)
     assert list(compare(files[0], faulty=files[1]).models) == ["mahalanobis", "hbos"]
-    assert opened == list(map(str, files))
+    assert list(map(str, opened)) == list(map(str, files))
     with pytest.raises(JudderError, match="TensorFlow"):
         compare(files[0], detector="autoencoder")
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 from judder.cli.messages import printable, say
+from judder.errors import JudderError
 from judder.model import Model
 from judder.training.assessment import Assessment, duration
 
@@ -45,6 +46,10 @@ def print_summary(model: Model) -> None:
         *_evaluation(found),
     ]
     print("\n".join(lines), flush=True)
+    try:
+        model.image()
+    except JudderError as error:
+        say(f"Only for the laptop: {error}")
 
 
 def _evaluation(found: Assessment) -> list[str]:

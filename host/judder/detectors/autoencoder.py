@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from judder.detectors.matrix import checked_matrix
+from judder.detectors.matrix import checked_matrix, column_names
 from judder.errors import JudderError
 
 Layers = list[tuple[NDArray[np.float32], NDArray[np.float32]]]  # (weights[in, out], bias); ReLU after all but the last
@@ -68,6 +68,7 @@ class Autoencoder:
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         """Learn from healthy (rows, columns). `y` is ignored, as in scikit-learn."""
+        self._names = column_names(X)
         X = checked_matrix(X)
         if len(X) < 2:
             raise JudderError(f"an autoencoder cannot learn from {len(X)} rows: give it at least 2, and better 100")
@@ -89,7 +90,7 @@ class Autoencoder:
         """Return a score for each row; higher is more anomalous."""
         if not hasattr(self, "layers_"):
             raise JudderError("this Autoencoder has learned nothing yet: call fit first")
-        X = checked_matrix(X)
+        X = checked_matrix(X, self._names)
         if X.shape[1] != len(self.mean_):
             raise JudderError(f"X has {X.shape[1]} columns: give the {len(self.mean_)} that the autoencoder learned")
         Z = (X - self.mean_) / self.scale_

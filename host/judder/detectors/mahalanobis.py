@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from judder.detectors.matrix import checked_matrix
+from judder.detectors.matrix import checked_matrix, column_names
 from judder.errors import JudderError
 from judder_export.arrays import Floats
 
@@ -25,6 +25,7 @@ class Mahalanobis:
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         """Learn from healthy (rows, columns). `y` is ignored, as in scikit-learn."""
+        self._names = column_names(X)
         X = checked_matrix(X)
         if len(X) < 2:
             raise JudderError(f"a covariance cannot be learned from {len(X)} rows: give at least 2, and better 100")
@@ -42,7 +43,7 @@ class Mahalanobis:
         """Return a score for each row; higher is more anomalous."""
         if not hasattr(self, "mean_"):
             raise JudderError("this Mahalanobis has learned nothing yet: call fit first")
-        X = checked_matrix(X)
+        X = checked_matrix(X, self._names)
         if X.shape[1] != len(self.mean_):
             raise JudderError(f"X has {X.shape[1]} columns: give the {len(self.mean_)} that were learned")
         return squared_distance(self._whitening, X - self.mean_)

@@ -1,6 +1,7 @@
 """Recordings of acceleration: a file or a folder, as segments of evenly spaced samples in g."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,7 @@ def read(
     `rate`, `units` and `columns` are the command line's options. `model` fills in what they and the file leave open.
     Whatever is ambiguous or contradictory raises a JudderError.
     """
-    reader = _Reader(str(path), rate, units, columns, model)
+    reader = _Reader(path, rate, units, columns, model)
     runs: list[list[Segment]] = []
     count = 0
     for segment in reader.segments():
@@ -67,7 +68,7 @@ def stream(
     notes: list[str],
 ) -> Iterator[Segment]:
     """The samples that `read` gives, in bounded memory. `notes` is added to when the stream ends."""
-    reader = _Reader(str(path), rate, units, columns, model)
+    reader = _Reader(path, rate, units, columns, model)
     for segment in reader.segments():
         yield Segment(segment.source, segment.start, segment.samples, segment.continues, reader.clock.rate)
     notes += reader.notes()
@@ -94,7 +95,7 @@ def summarise(
     path: str | Path, *, rate: float | None = None, units: str | None = None, columns: ColumnNames = None
 ) -> Summary:
     """What `read` would understand of a recording, found in bounded memory."""
-    reader = _Reader(str(path), rate, units, columns, None)
+    reader = _Reader(path, rate, units, columns, None)
     first: tuple[float, ...] = ()
     samples = segments = 0
     for segment in reader.segments():
@@ -108,9 +109,11 @@ class _Reader:
     """One pass over one stream. Its rate, units and axes are known once it has given a segment."""
 
     def __init__(
-        self, path: str, rate: float | None, units: str | None, columns: ColumnNames, model: Layout | None
+        self, path: str | Path, rate: float | None, units: str | None, columns: ColumnNames, model: Layout | None
     ) -> None:
-        self._path = path
+        if not isinstance(path, str | PathLike):
+            raise JudderError(f"{type(path).__name__} is no recording; give the path of one file or folder")
+        self._path = path = str(path)
         self._tally = Tally(path)
         self._blocks = blocks_of(pieces_of(path, columns, model.axes if model else None, self._tally))
         self._judge = UnitsJudge(units, model.units if model else None, self._tally)

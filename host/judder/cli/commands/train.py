@@ -1,3 +1,5 @@
+import os
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,6 +9,7 @@ import judder
 from judder.cli import options
 from judder.cli.messages import say
 from judder.cli.report_options import ReportOption
+from judder.errors import JudderError
 from judder.report_paths import check_report_path
 
 
@@ -35,8 +38,13 @@ def command(
     """Learn a model from recordings of a healthy machine."""
     from judder import comparing
     from judder.cli.training_summary import print_summary, stage_reporter
+    from judder.model_file import check_model_path
 
+    _check_recordings(paths, faulty or [])
+    check_model_path(output)
     check_report_path(report)
+    if report and os.path.realpath(report) == os.path.realpath(output):
+        raise JudderError(f"{report}: is named for both the model and the report; give -o another name")
     settings: dict[str, Any] = {
         "faulty": faulty or (),
         "detector": detector,
@@ -65,3 +73,18 @@ def command(
         print()
         print_table(comparison_table(comparison))
     say(f"Saved {output}" + (f" and {report}" if report else ""))
+
+
+def _check_recordings(healthy: list[Path], faulty: list[Path]) -> None:
+    """Refuse the slips that would teach the model that a fault is healthy."""
+    words = [part for word in sys.argv for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    for option, following in zip(words, words[2:], strict=False):
+        if option == "--faulty" and len(healthy) > 1 and Path(following) in healthy:  # as from --faulty bad/*.csv
+            raise JudderError(
+                f"{following}: follows --faulty, which takes one PATH, and would be learned as healthy;"
+                " put the healthy paths first, and give --faulty before each faulty one"
+            )
+    learned = set(map(os.path.realpath, healthy))
+    for path in faulty:
+        if learned & {real := os.path.realpath(path), str(Path(real).parent) if Path(real).is_file() else real}:
+            raise JudderError(f"{path}: is faulty, but also among the healthy recordings; keep the two apart")
