@@ -55,7 +55,8 @@ class HBOS:
         names, columns = split_columns(X)
         if not columns or not len(columns[0]):
             raise JudderError("HBOS cannot be fitted on an empty table; give at least one row and one column")
-        self._fitted = list(each_column(lambda i: self._fit_column(columns[i]), len(columns), len(columns[0])))
+        copied = isinstance(X, np.ndarray) and X.dtype.kind in "fiub"  # by split_columns, so it may be sorted in place
+        self._fitted = list(each_column(lambda i: self._fit_column(columns[i], copied), len(columns), len(columns[0])))
         self._names = names
         return self
 
@@ -79,12 +80,14 @@ class HBOS:
             raise JudderError("this HBOS has no curves; fit HBOS(smooth=True) on numeric columns")
         return curves
 
-    def _fit_column(self, column: Column) -> Histogram | Curve | _Frequencies | None:
+    def _fit_column(self, column: Column, scratch: bool) -> Histogram | Curve | _Frequencies | None:
         if is_empty(column):
             return None
         if isinstance(column, Categories):
             return _Frequencies.of(column)
-        histogram = fit_histogram(column, self.bins, self.equal_width)
+        if scratch:
+            column.sort()
+        histogram = fit_histogram(column if scratch else np.sort(column), self.bins, self.equal_width)
         return curve_through(histogram, bin_count(len(column), self.bins) + 4) if self.smooth else histogram
 
     def _score_columns(self, X: Any) -> Iterator[Floats]:

@@ -1,6 +1,7 @@
 """The histogram of one numeric column, and the score that it gives a value."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ LARGEST = 1e150  # values are clipped here, so that neither a width nor an infin
 _LINEAR_UP_TO = 100.0  # outside the bins the score grows in line with distance to about here, then as its logarithm
 _WORTH_A_GRID = 2000  # values
 _CELLS_PER_BIN = 128
-_BLOCK = 1 << 14  # values; so many stay in the cache from one step to the next
+_BLOCK = 1 << 15  # values; so many stay in the cache from one step to the next
 
 
 @dataclass(frozen=True)
@@ -28,23 +29,19 @@ class Histogram:
     def score(self, values: Floats) -> Floats:
         """-ln(height) for each value, and 0 for NaN."""
         outer = len(self.lows) // 200  # these few bins may span most of the range; the grid does without them
-        origin, span = self.lows[outer], self.highs[-1 - outer] - self.lows[outer]
-        if len(values) < _WORTH_A_GRID or span < 1 / LARGEST:
+        low, high = self.lows[outer], self.highs[-1 - outer]
+        if len(values) < _WORTH_A_GRID or high - low < 1 / LARGEST:
             return self._search(values)
 
         # A binary search is slow, so a fine grid answers for every cell that lies wholly within one bin.
         size = min(len(values), _CELLS_PER_BIN * len(self.lows))
-
-        def cells(x: Floats) -> NDArray[np.intp]:
-            return np.asarray((x - origin) * (size / span), dtype=np.intp)
-
+        cells = _cell_finder(low, self.lows[len(self.lows) // 2], high, size)
+        borders = cells(np.clip(np.column_stack([self.lows, self.highs]).ravel(), low, high))
+        lengths = np.diff(borders, append=borders[-1] + 1)
+        grid = np.repeat(np.column_stack([self.scores, np.full(len(self.lows), np.nan)]), lengths)
+        grid[borders] = np.nan  # these include the first and last cell, where NaN and all beyond the grid land
         scores = np.empty(len(values))
-        # NaN and overflow cast to 0 or an extreme, so they land in the first or last cell, which never answer.
-        with np.errstate(invalid="ignore", over="ignore"):
-            edges = np.clip(np.column_stack([self.lows, self.highs]).ravel(), origin, origin + span)
-            borders = np.append(cells(edges), size + 1)
-            grid = np.repeat(np.column_stack([self.scores, np.full(len(self.lows), np.nan)]), np.diff(borders))
-            grid[borders[:-1]] = grid[-1] = np.nan
+        with np.errstate(over="ignore"):
             for start in range(0, len(values), _BLOCK):
                 block = slice(start, start + _BLOCK)
                 grid.take(cells(values[block]), mode="clip", out=scores[block])
@@ -53,13 +50,14 @@ class Histogram:
         return scores
 
     def _search(self, values: Floats) -> Floats:
-        values = np.clip(values, -LARGEST, LARGEST)
-        below = np.maximum(np.searchsorted(self.lows, values, "right") - 1, 0)
+        values = values.clip(-LARGEST, LARGEST)
+        below = self.lows[1:].searchsorted(values, "right")
         scores = self.scores[below]
-        outside = np.flatnonzero((values < self.lows[0]) | (values > self.highs[below]))
-        strays, below = values[outside], below[outside]
-        above = np.where(strays < self.lows[0], 0, np.minimum(below + 1, len(self.lows) - 1))
-        scores[outside] = np.minimum(self._from_bin(below, strays), self._from_bin(above, strays))
+        (outside,) = ((values < self.lows[0]) | (values > self.highs[below])).nonzero()
+        if len(outside):
+            strays, below = values[outside], below[outside]
+            above = np.where(strays < self.lows[0], 0, np.minimum(below + 1, len(self.lows) - 1))
+            scores[outside] = np.minimum(self._from_bin(below, strays), self._from_bin(above, strays))
         scores[np.isnan(values)] = 0
         return scores
 
@@ -68,15 +66,33 @@ class Histogram:
         return self.scores[bins] + self.step + growth(distance, self.tails[bins])
 
 
+def _cell_finder(low: float, middle: float, high: float, size: int) -> Callable[[Floats], NDArray[np.int64]]:
+    """Numbers about `size` cells in ascending order, from 0 at `low`. A column with a long upper tail gets them finest
+    at its lower end: the bits of a positive float rise as its logarithm does.
+    """
+    span, half = high - low, middle - low
+    lift = min(max(half * (half / (span - 2 * half)), span * 1e-12), span) if 2 * half < span else span
+    origin = low - lift
+    first, last = (np.array([low, high]) - origin).view(np.int64).tolist()
+    shift = ((last - first) // size).bit_length()
+
+    def cells(values: Floats) -> NDArray[np.int64]:
+        bits = (values - origin).view(np.int64)
+        bits >>= shift
+        bits -= first >> shift
+        return bits
+
+    return cells
+
+
 def growth(distance: Floats, tail: Floats | float) -> Floats:
     """What lying `distance` outside the usual range adds to a score."""
     return _LINEAR_UP_TO * np.log1p(distance / np.maximum(tail, 1 / LARGEST) / _LINEAR_UP_TO)
 
 
-def fit_histogram(values: Floats, bins: int | None, equal_width: bool) -> Histogram:
-    """The histogram of the finite `values`, in about sqrt(N) bins unless told."""
-    ordered = np.sort(values)
-    ordered = ordered[np.searchsorted(ordered, -np.inf, "right") : np.searchsorted(ordered, np.inf)]
+def fit_histogram(ordered: Floats, bins: int | None, equal_width: bool) -> Histogram:
+    """The histogram of the finite ones among sorted values, in about sqrt(N) bins unless told."""
+    ordered = ordered[ordered.searchsorted(-np.inf, "right") : ordered.searchsorted(np.inf)]
     if len(ordered) == 0:
         return _constant(0, 1)
     if max(-ordered[0], ordered[-1]) > LARGEST:
@@ -132,13 +148,14 @@ def _equal_count(ordered: Floats, bins: int) -> Histogram:
     stretched = widths > reach * np.minimum(beside[:-2], beside[2:])
     tails = np.minimum(tails, np.minimum(beside[:-2], beside[2:]))
 
-    table = np.column_stack([edges[:-1], edges[1:], counts / widths, tails])
-    parts = [table[~stretched]]
-    for i in np.flatnonzero(stretched):
-        sides = [(beside[i + 1 + side], widths[i + side]) if 0 <= i + side < len(widths) else None for side in (-1, 1)]
-        parts += _trim(ordered[cuts[i] : cuts[i + 1]], edges[i], edges[i + 1], sides, reach, size)
-    table = np.vstack(parts)
-    lows, highs, heights, tails = np.ascontiguousarray(table[np.lexsort((table[:, 1], table[:, 0]))].T)
+    lows, highs, heights = edges[:-1], edges[1:], counts / widths
+    if stretched.any():
+        parts = [np.column_stack([lows, highs, heights, tails])[~stretched]]
+        for i in np.flatnonzero(stretched):
+            sides = [(beside[i + 1 + by], widths[i + by]) if 0 <= i + by < len(widths) else None for by in (-1, 1)]
+            parts += _trim(ordered[cuts[i] : cuts[i + 1]], edges[i], edges[i + 1], sides, reach, size)
+        table = np.vstack(parts)
+        lows, highs, heights, tails = np.ascontiguousarray(table[np.lexsort((table[:, 1], table[:, 0]))].T)
     return Histogram(lows, highs, np.log(heights.max()) - np.log(heights), tails)
 
 
@@ -147,7 +164,9 @@ def _cuts(ordered: Floats, bins: int) -> NDArray[np.intp]:
     rows = len(ordered)
     wanted = np.round(np.arange(bins + 1) * rows / bins).astype(np.intp)
     values = ordered[np.minimum(wanted, rows - 1)]
-    first, after = np.searchsorted(ordered, values), np.searchsorted(ordered, values, "right")
+    first, after = ordered.searchsorted(values), ordered.searchsorted(values, "right")
+    if (after - first == 1).all():
+        return wanted
     heavy = after - first >= rows / bins
     nearest = np.where(wanted - first < after - wanted, first, after)
     return np.unique(np.concatenate([nearest, first[heavy], after[heavy]]))
@@ -159,15 +178,17 @@ def _widths(ordered: Floats, cuts: NDArray[np.intp], edges: Floats) -> Floats:
         widths[0] += edges[1] - ordered[cuts[1] - 1]
         widths[-1] += ordered[cuts[-2]] - edges[-2]
     # A bin of one repeated value has no width of its own; the luck of a close neighbour must not make it tower.
-    steps = np.diff(ordered[(cuts[:-1] + cuts[1:] - 1) // 2], prepend=-np.inf, append=np.inf)
     tied = ordered[cuts[:-1]] == ordered[cuts[1:] - 1]
-    widths[tied] = np.maximum(widths, np.minimum(steps[:-1], steps[1:]) / 4)[tied]
+    if tied.any():
+        steps = np.diff(ordered[(cuts[:-1] + cuts[1:] - 1) // 2], prepend=-np.inf, append=np.inf)
+        widths[tied] = np.maximum(widths, np.minimum(steps[:-1], steps[1:]) / 4)[tied]
     return np.maximum(widths, 1 / LARGEST)
 
 
 def _weighted_median(values: Floats, weights: Floats) -> float:
-    order = np.argsort(values)
-    return float(values[order[np.searchsorted(np.cumsum(weights[order]), weights.sum() / 2)]])
+    order = values.argsort()
+    totals = weights[order].cumsum()
+    return float(values[order[totals.searchsorted(totals[-1] / 2)]])
 
 
 def _trim(

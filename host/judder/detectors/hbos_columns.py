@@ -1,5 +1,6 @@
 """Arrays, lists and data frames as columns of numbers or of categories, without importing any frame library."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Number
 from typing import Any
@@ -8,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from judder.detectors.hbos_bins import Floats
+from judder.detectors.hbos_threads import each_column
 from judder.errors import JudderError
 
 _BLOCK_ROWS = 4096  # a transpose in blocks stays in the cache
+_PART_ROWS = 64 * _BLOCK_ROWS  # for one thread
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,15 @@ Column = Floats | Categories
 
 def split_columns(X: Any, fitted_width: int | None = None) -> tuple[list[str] | None, list[Column]]:
     """The names, if X has any, and the columns. A flat X is one column, or one row if several were fitted."""
+    if isinstance(X, np.ndarray) and X.dtype.names:
+        X = {name: X[name] for name in X.dtype.names}
+    if isinstance(X, Mapping):
+        named = [column for cells in X.values() for column in split_columns(cells)[1]]
+        if len(named) != len(X) or len(set(map(len, named))) > 1:
+            raise JudderError("the columns have different lengths; give a value, NaN or None for each row of each")
+        return [str(name) for name in X], named
+    if hasattr(X, "collect_schema"):  # polars, whose frames may be lazy
+        X = X.lazy().collect()
     if hasattr(X, "iloc") and X.ndim == 2:
         return [str(name) for name in X.columns], [_from_series(X.iloc[:, i]) for i in range(X.shape[1])]
     if hasattr(X, "get_columns"):
@@ -42,8 +54,12 @@ def split_columns(X: Any, fitted_width: int | None = None) -> tuple[list[str] | 
     if array.dtype.kind not in "fiub":
         return None, [_from_cells(cells) for cells in array.T]
     columns = np.empty(array.shape[::-1])
-    for start in range(0, len(array), _BLOCK_ROWS):
-        columns[:, start : start + _BLOCK_ROWS] = array[start : start + _BLOCK_ROWS].T
+
+    def copy(part: int) -> None:
+        for start in range(part * _PART_ROWS, min((part + 1) * _PART_ROWS, len(array)), _BLOCK_ROWS):
+            columns[:, start : start + _BLOCK_ROWS] = array[start : start + _BLOCK_ROWS].T
+
+    list(each_column(copy, len(array) // _PART_ROWS + 1, len(array)))
     return None, list(columns)
 
 
@@ -68,7 +84,7 @@ def _from_series(series: Any) -> Column:
         if series.dtype.kind in "fiub":
             return np.asarray(series.to_numpy(dtype=np.float64, na_value=np.nan))
         if series.dtype.kind in "mM":
-            return _from_cells(series.values)
+            return _from_cells(series.to_numpy(series.dtype.base))
         codes, labels = series.factorize()
         if series.dtype.name != "category" and all(isinstance(label, Number) for label in labels):
             return np.array([*labels, np.nan], dtype=np.float64)[np.asarray(codes, dtype=np.intp)]
