@@ -225,3 +225,68 @@ def test_accuracy_on_the_motes(data):
         assert roc_auc_score(truth[rows], found.score[rows]) >= 0.99
     assert found.outlier[truth].mean() > 0.95
     assert found.outlier[~truth].mean() < 0.015
+
+
+def test_three_far_values_among_thirteen_are_flagged():
+    values = np.array([12, 11, 10, 9, 8, 10, 11, 14, 17, 20, 50, 60, 70])
+    for sign in (1, -1):
+        assert outliers({"a": sign * values}).outlier.tolist() == (values >= 50).tolist()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_one_wild_reading_is_not_lost_among_many_columns(seed):
+    X = np.random.default_rng(seed).normal(size=(ROWS, 12))
+    X[7, 3] = 8
+    found = outliers(X)
+    assert found.cause[7] == "column_4 high"
+    assert found.outlier.sum() <= 4
+    assert found.outlier.tolist() == (found.score > found.cutoff).tolist()
+
+
+def test_a_short_random_walk_has_no_events():
+    walks = np.random.default_rng(0).normal(size=(100, 200)).cumsum(axis=1)
+    assert max(outliers({"time": T[:200], "a": walk}).outlier.mean() for walk in walks) <= 0.02
+
+
+def test_a_date_split_into_columns_gives_the_order():
+    hours = pd.date_range("2023-12-25", periods=ROWS, freq="h")
+    table = {unit: np.array(getattr(hours, unit)) for unit in ("year", "month", "day", "hour")}
+    found = outliers(table | {"t": daily() + 4 * (T == 1080)})
+    assert (found.columns, [episode.start for episode in found.episodes]) == (["t"], [hours[1080]])
+
+
+def test_a_clock_that_goes_round_leaves_the_rows_in_order():
+    assert np.flatnonzero(outliers({"hour": T % 24, "t": daily() + 4 * (T == 1090)}).outlier).tolist() == [1090]
+
+
+def test_frames_keep_their_own_clock():
+    hours, t = pd.date_range("2024", periods=ROWS, freq="h"), daily() + 4 * (T == 1080)
+    zoned = pd.DataFrame({"t": t}, index=hours.tz_localize("Asia/Tokyo"))
+    text = pd.DataFrame({"time": hours.astype(str), "t": t}).sample(frac=1, random_state=0)
+    for frame in (zoned, text, pl.LazyFrame({"time": hours.to_numpy(), "t": t})):
+        assert [episode.start for episode in outliers(frame).episodes] == [hours[1080]]
+
+
+def test_a_long_table_is_told_of_by():
+    table = {"time": T // 2, "what": np.where(T % 2, "heat", "damp"), "Value (%)": noise()}
+    assert "--by what" in outliers(table, columns="what,value").notes[-1]
+    with pytest.raises(JudderError, match="no two rows share"):
+        outliers(table, by="value")
+
+
+def test_columns_in_a_dict():
+    detector = HBOS().fit({"a": noise(), "b": noise(1) + 50})
+    assert detector.decision_function({"b": [50], "a": [0]}) == detector.decision_function([[0, 50]])
+    for ragged in (outliers, HBOS().fit):
+        with pytest.raises(JudderError, match="different lengths"):
+            ragged({"a": [1, 2], "b": [1]})
+
+
+@pytest.mark.parametrize("skew", [0.01, 1, 9])
+def test_many_rows_score_as_few_do_and_the_input_is_left_alone(skew):
+    X = np.exp(skew * np.column_stack([noise(), noise(1)])) * [1, -1]
+    rows = np.vstack([X, -X, [[np.nan, np.inf], [-np.inf, 0]]])
+    detector = HBOS().fit(X)
+    few = np.concatenate([detector.decision_function(part) for part in np.array_split(rows, 10)])
+    assert detector.decision_function(rows).tolist() == few.tolist()
+    assert X.tolist() == rows[:ROWS].tolist()

@@ -133,4 +133,4 @@ def _parse_each_line(text: bytes, dialect: Dialect, columns: Columns) -> _Parsed
 
 
 def _times(stamps: pl.Series, is_text: bool) -> NDArray[np.float64]:
-    return (to_moments(stamps)[0].cast(pl.Int64) / 1e6 if is_text else stamps).to_numpy()
+    return (to_moments(stamps).values.cast(pl.Int64) / 1e6 if is_text else stamps).to_numpy()

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -12,20 +13,24 @@ from judder.errors import JudderError
 from judder.reading.cells import Kind
 from judder.reading.dialect import Head
 from judder.reading.notes import Tally, quote
+from judder.reading.numerals import is_number
 from judder.reading.types import AXES
 from judder.reading.units import split_units
 
-_AXIS_WORD = re.compile(r"(a|gf|g|lin|raw|axis|vib\w*|\w*acc\w*)?([xyz])(axis|acc\w*|a|g)?\d*$")
+_AXIS_WORD = re.compile(r"(ac?|gf|g|lin|raw|axis|vib\w*|\w*acc\w*)?([xyz])(axis|acc\w*|a|g)?\d*$")
 _OTHER_SENSOR = re.compile(r"gyr|mag|rot|ang|vel|pos|disp|grav|orient|quat|rad|deg|dps|tilt|bias|[uµ]t\b|^g *$")
 _TIME = re.compile(
     r"time|date|stamp|elapsed|epoch|zeit|temps|tiempo|\b(t|ts|[munµ]?s|[mu]?secs?|(milli|micro|nano)?seconds?|millis|micros)\b"
 )
 _COUNTER = re.compile(r"(|unnamed 0|i|n|no|nr|id|idx|index|row|count|counter|seq|sample( ?(no|number|index|id))?)$")
+_SENSOR = re.compile(r"id$|(sensor|device|node|mote|board)( ?(id|name|no|number|type))?$")
 _TICKS = {
     1e-9: r"ns|nanos(econds?)?",
     1e-6: r"[uµμ]s(ecs?)?|micros(econds?)?",
     1e-3: r"ms(ecs?)?|millis(econds?)?",
     1.0: r"s|secs?|seconds?",
+    60.0: r"mins?|minutes?",
+    3600.0: r"h|hrs?|hours?",
 }
 
 
@@ -76,9 +81,22 @@ def choose_columns(
     units = {"g" if re.match(r"(?i)gf[xyz]$", names[index]) else split_units(names[index])[1] for index in picked}
     if len(units - {None}) > 1:
         raise JudderError(f"{file}: its axes are in different units; pick columns in the same units with --columns")
+    _require_one_sensor(head, picked, file)
     is_text = time is not None and head.kinds[time] == Kind.MOMENT
     tick = 1.0 if is_text or time is None else _tick(names[time])
     return Columns(axes, indices, next(iter(units - {None}), None), time, is_text, tick)
+
+
+def _require_one_sensor(head: Head, axes: list[int], file: str) -> None:
+    """Rows of several sensors, taken in turn, would read as one sensor at a multiple of the rate."""
+    rows = [row for row in head.sample if all(is_number(row[index]) for index in axes)]
+    for index, name in enumerate(head.names or ()):
+        if index not in axes and _SENSOR.match(_words(name)):
+            cells = [row[index] for row in rows]
+            if len(set(cells)) <= min(sum(a != b for a, b in pairwise(cells)) / 2, 8):  # more may be a packet counter
+                raise JudderError(
+                    f"{file}: column {quote(name)} shows rows of several sensors; give each a file of its own"
+                )
 
 
 def _words(name: str) -> str:

@@ -69,6 +69,13 @@ def _rows_above_data(lines: Lines, separator: str, kinds: list[Kind]) -> tuple[d
         row = split(line.removeprefix("#"), separator)
         found = {index: kind_of(row[index]) for index in typed if index < len(row)}
         fitting = sum(kind == kinds[index] for index, kind in found.items())
+        if (
+            not fitting
+            and len(row) == width
+            and _has_names(above, width)
+            and _recurs(row, typed, lines, number, separator)
+        ):
+            return above, number if start is None else start
         if not fitting or (
             start is None and not _has_names(above, width) and _is_numbering(row) and "." in lines.get(number + 1, "")
         ):
@@ -96,6 +103,15 @@ def _find_header_of_text(lines: Lines, separator: str, width: int) -> Header:
     if all(any(row[index] == name for row in rows.values()) for index, name in enumerate(names)):
         return Header(number, None, [])
     return Header(_next_line(lines, number), names, [])
+
+
+def _recurs(row: list[str], typed: list[int], lines: Lines, number: int, separator: str) -> bool:
+    """Whether other rows below have the same words in place of numbers, as when a sensor logs `Bad`."""
+    below = (split(lines[after], separator) for after in range(number + 1, number + 100) if after in lines)
+    return any(kind_of(row[index]) == Kind.TEXT for index in typed) and any(
+        other != row and len(other) == len(row) and all(other[index] == row[index] for index in typed)
+        for other in below
+    )
 
 
 def _names_follow(lines: Lines, number: int, separator: str) -> bool:

@@ -15,6 +15,7 @@ from judder.reading.notes import NoDataError, Tally, quote
 from judder.reading.units import parse_units
 
 FORMAT_VERSION = 1
+_BRACKETED = re.compile(rb"^[(\[](?!\d+,\d+\))([^\n,()\[\]]+,[^\n()\[\]]+)[)\]]$", re.MULTILINE)
 
 
 class Shape(NamedTuple):
@@ -43,6 +44,7 @@ def pieces_of(
         line = 0
         try:
             for text in sources.chunks_of(file, tally):
+                text = _without_brackets(text)
                 if not line:
                     if not (shape and text.startswith(shape.preamble) and _pattern(text, shape) == pattern):
                         shape = _shape(text, file, option, model_axes, tally)
@@ -58,6 +60,12 @@ def pieces_of(
             if file == path or (file.lower().endswith(sources.DATA_SUFFIXES) and _has_rows(file, tally)):
                 raise
             sources.passed_over(file, tally)
+
+
+def _without_brackets(text: bytes) -> bytes:
+    """Rows as Python prints a tuple or a list. `(1,5)` is an accountant's -1.5."""
+    end = text[-512:]
+    return _BRACKETED.sub(rb"\1", text) if end.count(b"\n(") + end.count(b"\n[") > 2 else text
 
 
 def _has_rows(file: str, tally: Tally) -> bool:

@@ -10,31 +10,37 @@ import polars as pl
 
 from judder.errors import JudderError
 from judder.reading.cells import Kind
-from judder.reading.dates import DAY, is_moment, to_moments
+from judder.reading.column_types import ColumnTyper, Guesses, require_settled
 from judder.reading.dialect import Head, sniff
 from judder.reading.lines import cut, to_lines
 from judder.reading.notes import Tally, quote
-from judder.reading.numerals import are_missing, to_numbers
 from judder.reading.sources import top_of_large, whole
 
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|average|mean)\s*:?\s*$", re.IGNORECASE)
-_SPREADSHEET_EPOCH = 25_569  # the serial number of 1 January 1970
 
 
-def read_table(path: str | Path, *, notes: list[str] | None = None) -> pl.DataFrame:
+def read_table(path: str | Path, *, dates: str | None = None, notes: list[str] | None = None) -> pl.DataFrame:
     """The table, with columns of Int64, Float64, Datetime or String. Missing and non-finite cells are null.
 
-    A file with no header gets `column_1`, `column_2` and so on. What was worked around is added to `notes`.
+    A file with no header gets `column_1`, `column_2` and so on. `dates` is dmy, mdy or ymd, for dates that could be
+    read in several ways. What was worked around is added to `notes`.
     """
-    return _read(str(path), notes, keep_text=False)[0]
+    return _read(str(path), dates, notes, None, keep_text=False)[0]
 
 
-def read_table_text(path: str | Path, *, notes: list[str] | None = None) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The typed table, and the same rows and columns with the cells as the user wrote them."""
-    return _read(str(path), notes, keep_text=True)
+def read_table_text(
+    path: str | Path, *, dates: str | None = None, notes: list[str] | None = None, guesses: Guesses | None = None
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The typed table, and the same rows and columns with the cells as the user wrote them.
+
+    Given `guesses`, dates in doubt are listed there and never refused: the caller knows which columns matter.
+    """
+    return _read(str(path), dates, notes, guesses, keep_text=True)
 
 
-def _read(file: str, notes: list[str] | None, keep_text: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _read(
+    file: str, dates: str | None, notes: list[str] | None, guesses: Guesses | None, keep_text: bool
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     tally = Tally(file)
     top = top_of_large(file)
     data = top or whole(file, tally)
@@ -56,7 +62,12 @@ def _read(file: str, notes: list[str] | None, keep_text: bool) -> tuple[pl.DataF
     cells = cells.drop(name for name in unnamed if _is_blank(cells[name]))
     if "\ufffd" in "".join([*names, *map("".join, head.sample)]):
         tally.add("some characters are not UTF-8 and show as \ufffd; save the file as CSV UTF-8 to keep them")
-    typed = pl.DataFrame([_typed(column, head.dialect.decimal_comma, tally) for column in cells])
+    typer = ColumnTyper(tally, head.dialect.decimal_comma, dates)
+    typed = pl.DataFrame([typer.typed(column) for column in cells])
+    if guesses is None:
+        require_settled(typer.guesses, cells, file)
+    else:
+        guesses |= typer.guesses
     last = cells.to_series(-1)
     if cells.height > 10 and last.null_count() == 1 and last[-1] is None:
         tally.add("the last row is incomplete, and may have been cut off")
@@ -167,82 +178,3 @@ def _without_furniture(cells: pl.DataFrame, head: Head, tally: Tally) -> pl.Data
 
 def _is_blank(cells: pl.Series) -> bool:
     return cells.dtype == pl.String and not (cells.str.strip_chars() != "").any()
-
-
-def _typed(cells: pl.Series, decimal_comma: bool, tally: Tally) -> pl.Series:
-    column = cells if cells.dtype != pl.String else _from_text(cells, decimal_comma, tally)
-    if column.dtype == pl.Float64 and not column.is_finite().all():
-        tally.add("took {n} infinite value{s} as missing", int(column.is_infinite().sum()), quote(column.name))
-        column = column.set(~column.is_finite().fill_null(True), None)
-    if column.dtype.is_numeric() and _holds_serial_dates(column):
-        milliseconds = ((column - _SPREADSHEET_EPOCH) * (DAY * 1000.0)).round().cast(pl.Int64)
-        return (milliseconds * 1000).cast(pl.Datetime("us"))
-    return column
-
-
-def _holds_serial_dates(column: pl.Series) -> bool:
-    """A spreadsheet saves dates that lost their format as days since 1900."""
-    name = column.name.lower()
-    if not re.search(r"\bdate|time", name) or not column.count() or not column.is_between(3e4, 7e4).all():
-        return False
-    # A time could as well be in seconds, unless its endless fractions are whole seconds of a day.
-    days = column.drop_nulls().cast(pl.Float64).to_numpy()
-    seconds = days * DAY
-    is_day_fraction = abs(seconds - seconds.round()).max() < 0.01 and abs(days - days.round(4)).max() > 1e-6
-    return bool(re.search(r"\bdate", name) or is_day_fraction)
-
-
-def _from_text(cells: pl.Series, decimal_comma: bool, tally: Tally) -> pl.Series:
-    """Numbers or datetimes if most of the cells that hold anything are; else the text, trimmed."""
-    top = cells.head(100)
-    for type in (pl.Int64,) if decimal_comma else (pl.Int64, pl.Float64):
-        if top.cast(type, strict=False).null_count() == top.null_count():
-            column = cells.cast(type, strict=False)
-            if column.null_count() == cells.null_count() < cells.len():
-                return column
-
-    probe = _present(cells.gather_every(cells.len() // 400 + 1))
-    probe = probe if probe.len() >= 50 else _present(cells)  # a sparse column
-    if probe.is_empty():
-        return cells.clear(cells.len()).cast(pl.Float64)
-    probe = probe.gather_every(probe.len() // 400 + 1)
-    if _mostly_read(to_numbers(probe, decimal_comma)):
-        column = to_numbers(cells, decimal_comma)
-        if _mostly_read(probe.cast(pl.Int64, strict=False)):
-            integers = _trimmed(cells).cast(pl.Int64, strict=False)
-            column = integers if integers.count() == column.is_finite().sum() else column
-        _note_doubtful_commas(cells, probe, column, tally)
-    elif any(map(is_moment, probe.head(20))) and _mostly_read(to_moments(probe)[0]):
-        column, assumed = to_moments(cells)
-        if assumed:
-            tally.add(f"read dates such as {quote(probe[0])} as {assumed}; if that is wrong, write them as 2024-01-31")
-    else:
-        text = _trimmed(cells)
-        return text.set((text == "").fill_null(False), None)
-
-    unread = _present(cells.filter(column.is_null()))
-    if unread.len():
-        tally.add("took {n} unreadable cell{s} as missing", unread.len(), f"{quote(unread[0])} in {quote(cells.name)}")
-    return column
-
-
-def _trimmed(cells: pl.Series) -> pl.Series:
-    return cells.str.replace_all("\u00a0", " ", literal=True).str.strip_chars(" \t\n\0")
-
-
-def _present(cells: pl.Series) -> pl.Series:
-    return _trimmed(cells.filter(~are_missing(cells)))
-
-
-def _note_doubtful_commas(cells: pl.Series, probe: pl.Series, numbers: pl.Series, tally: Tally) -> None:
-    """Say how 1,234 was read, where nothing in its column settles it."""
-    doubtful = r"^\s*-?[1-9]\d{0,2},\d{3}\s*$"
-    commas = probe.filter(probe.str.contains(",", literal=True))
-    if commas.len() and commas.str.contains(doubtful).all():
-        row = cells.str.contains(doubtful).arg_true()[:1]
-        for cell, number in zip(cells[row], numbers[row], strict=True):
-            tally.add(f"read {quote(cell)} in {quote(cells.name)} as {number:g}")
-
-
-def _mostly_read(values: pl.Series) -> bool:
-    return values.count() >= 0.75 * values.len()

@@ -13,7 +13,7 @@ from judder.reports.table_series import Timeline, column_chart, score_chart
 from judder.reports.thinning import Rows
 from judder.reports.writing import write_page
 from judder.tables import Outliers
-from judder.tables.series import as_shown, split_series
+from judder.tables.series import split_series
 
 CHARTS_MAX = 16  # of single columns, which bounds the page's size
 GROUPS_MAX = 8
@@ -123,7 +123,7 @@ def _top_rows(found: Outliers) -> Table:
     candidates = np.flatnonzero(found.score >= least)
     top = candidates[np.argsort(-found.score[candidates], kind="stable")[:TOP_ROWS]]
     context = [found.table[found.by]] if found.by else []
-    context += [] if found.order is None else [as_shown(found.order)]
+    context += [] if found.when is None else [found.when]
     context += [found.cells[found.columns[column]] for column in _most_blamed(found, top, COLUMNS_LISTED)]
     rows = [
         [

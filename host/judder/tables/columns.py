@@ -51,11 +51,11 @@ class Scored:
     healthy_scores: Floats  # by HBOS alone, of the rows that were fitted on; NaN for those set aside
 
 
-def score_column(readings: Readings, healthy: Readings, hbos: HBOS) -> Scored:
-    """`healthy` is the reference, or `readings` itself."""
+def score_column(readings: Readings, healthy: Readings, hbos: HBOS, columns: int) -> Scored:
+    """`healthy` is the reference, or `readings` itself. `columns` is how many the table has to score."""
     if readings.cells.dtype == pl.String:
         return _score_categories(readings.cells, healthy.cells, hbos)
-    aside = islands(healthy.values) | (np.abs(healthy.values) == LARGEST)
+    aside = islands(healthy.values, columns) | (np.abs(healthy.values) == LARGEST)
     past = None
     if healthy.trace:
         past, events = Past.fit(healthy.trace)

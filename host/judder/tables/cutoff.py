@@ -5,8 +5,32 @@ import math
 import numpy as np
 
 from judder.detectors.hbos_bins import Floats
+from judder.tables.events import thinned
 
 _MARGIN = 2.0  # about one clean table in e^2 would have an outlier, were the tail of its scores exponential
+_WORTH = 4  # ordinary rows flagged, against one wild reading missed
+_DOUBT = 40  # a column's own cut-off is doubled if it rests on so few rows
+
+
+def lowered_for_wild_readings(cutoff: float, scores: Floats, contributions: Floats, healthy: Floats) -> float:
+    """`contributions` add up to `scores`, and `healthy` are those of the rows that were fitted on (columns x rows).
+
+    The noise of many columns can hide one wild reading in their sum. So the cut-off comes down to take in rows with a
+    reading that is an outlier in its own column, unless that takes in several ordinary rows for each.
+    """
+    plain = np.zeros(len(scores), dtype=bool)
+    for column, usual in zip(contributions, healthy, strict=True):
+        plain |= column > automatic_cutoff(thinned(usual), contributions.size) * (1 + _DOUBT / len(usual))
+    below = scores <= cutoff
+    if not (plain & below).any() or plain.sum() > 1 + len(scores) / 200:  # so many are the columns' long tails
+        return cutoff
+    nearest = np.flatnonzero(below)
+    nearest = nearest[np.argsort(-scores[nearest], kind="stable")]
+    balance = np.cumsum(np.where(plain[nearest], _WORTH, -1))[:-1]
+    balance[np.diff(scores[nearest]) == 0] = 0  # no cut-off parts equal scores
+    if balance.max(initial=0) <= 0:
+        return cutoff
+    return float(scores[nearest[balance.argmax() :][:2]].mean())
 
 
 def automatic_cutoff(healthy_scores: Floats, rows: int) -> float:

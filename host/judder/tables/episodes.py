@@ -8,13 +8,13 @@ import polars as pl
 from judder.detectors.hbos_bins import Floats
 from judder.tables.events import Mask
 from judder.tables.results import Episode
-from judder.tables.series import Series, as_shown
+from judder.tables.series import Series
 
 _LULL = 5  # so many ordinary rows in a row do not end an episode
 
 
 def find_episodes(
-    groups: dict[Any, Series], order: pl.Series, score: Floats, outlier: Mask, cause: pl.Series
+    groups: dict[Any, Series], when: pl.Series, score: Floats, outlier: Mask, cause: pl.Series
 ) -> list[Episode]:
     """Episodes by group and then by time. Each is blamed on the cause that gathered the highest total score."""
     rows, numbers = [], []
@@ -32,7 +32,7 @@ def find_episodes(
         {
             "episode": np.concatenate(numbers),
             "row": row,
-            "when": as_shown(order)[row],
+            "when": when[row],
             "score": score[row],
             "cause": cause[row],
         }

@@ -1,5 +1,7 @@
 """Finding what to keep out of the fit. An event long enough to fill bins of its own would otherwise look common."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +14,7 @@ _NEAR, _FAR = 3.01, 6.01  # in robust standard deviations; off whole numbers, so
 _MOST_EVENTS = 4  # what happens more often is how the process works
 _SMALL_SHARE, _LONGEST = 0.06, 0.35  # of the rows
 _FEWEST_ROWS = 50
+_GULF = 1.51  # in ranges of the other values
 _SAMPLE = 50_000
 
 
@@ -33,6 +36,14 @@ def excursions(values: Floats, resolution: float) -> Mask:
     for side in (values, -values) if len(values) >= 10 * _FEWEST_ROWS else ():
         found |= _one_departure(side, resolution)
     return found if found.mean() <= _LONGEST else np.zeros_like(found)
+
+
+def is_random_walk(values: Floats) -> bool:
+    """Whether a series wanders, and goes no further than its own steps would take it. Then no place is its home."""
+    longest = max(len(values) // 20, 9)
+    lags = (1, math.isqrt(longest), longest)
+    paces = [1.4826 * np.median(np.abs(thinned(values[lag:] - values[:-lag]))) / math.sqrt(lag) for lag in lags]
+    return bool(max(paces) < 2 * min(paces) and np.ptp(values) < 3.5 * paces[0] * math.sqrt(len(values)))
 
 
 def _far_from_median(values: Floats, resolution: float) -> Mask:
@@ -73,12 +84,16 @@ def block_peaks(values: Floats, blocks: int) -> Floats:
     return np.asarray(np.maximum.reduceat(values, np.arange(blocks) * len(values) // blocks))
 
 
-def islands(values: Floats) -> Mask:
-    """Small clusters far from everything else, such as a sensor's error code. NaN is never one."""
+def islands(values: Floats, columns: int) -> Mask:
+    """Small clusters far from everything else, such as a sensor's error code. NaN is never one.
+
+    The more `columns` a short table has, the wider the gulfs that chance leaves in one of them.
+    """
     found = np.zeros(len(values), dtype=bool)
     present = values[~np.isnan(values)]
     if len(present) < _FEWEST_ROWS:
-        return found
+        ranges = _GULF * columns**0.75
+        return np.asarray((values >= _past_a_gulf(present, ranges)) | (-values >= _past_a_gulf(-present, ranges)))
     centre = np.median(thinned(present))
     if np.count_nonzero(present != centre) <= rare_count(len(present)):
         return np.asarray((values != centre) & ~np.isnan(values))
@@ -92,6 +107,19 @@ def islands(values: Floats) -> Mask:
         if max(np.sqrt(len(present)) / 2, 6) < count <= _SMALL_SHARE * len(present):
             found |= side >= far[apart[0]]
     return found
+
+
+def _past_a_gulf(values: Floats, ranges: float) -> float:
+    """The least of the few values that lie above the others by so many times their range; else infinity.
+
+    A short column has too few bins to show these: the last one would simply stretch to hold them.
+    """
+    ordered = np.sort(values)
+    for rest in range(max(math.ceil(0.75 * len(ordered)), 8), len(ordered)):
+        gulf, span = ordered[rest] - ordered[rest - 1], ordered[rest - 1] - ordered[0]
+        if gulf > ranges * span and len(np.unique(ordered[:rest])) >= 5:
+            return float(ordered[rest])
+    return math.inf
 
 
 def rare_count(rows: int) -> int:

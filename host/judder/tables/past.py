@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from judder.detectors.hbos_bins import Floats, growth
-from judder.tables.events import Mask, block_peaks, excursions, few_enough, thinned
+from judder.tables.events import Mask, block_peaks, excursions, few_enough, is_random_walk, thinned
 from judder.tables.series import Rows, runs
 
 FEWEST_READINGS = 50
@@ -85,7 +85,9 @@ class Past:
         resolution = float(moves[moves > 0].min()) if moves.any() else np.inf
         events = excursions(trace.level, resolution)
         level = _level_band(trace.level[~events], resolution)
-        if events.any() and _often_there(trace.values[~events], trace.level[events], level):
+        if events.any() and (
+            is_random_walk(trace.values) or _often_there(trace.values[~events], trace.level[events], level)
+        ):
             events[:] = False
             level = _level_band(trace.level, resolution)
 

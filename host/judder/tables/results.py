@@ -8,7 +8,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from judder.errors import JudderError
-from judder.tables.series import as_shown
 
 ADDED_COLUMNS = ("score", "outlier", "cause")
 
@@ -18,7 +17,7 @@ class Episode:
     """A run of outliers, in time order."""
 
     group: Any  # the value of the `by` column, or None
-    start: Any  # values of the order column
+    start: Any  # values of `Outliers.when`
     end: Any
     first_row: int  # positions in the table, from 0
     last_row: int
@@ -43,6 +42,7 @@ class Outliers:
     columns: list[str]  # those that were scored
     left_out: dict[str, str]  # the others, each with its reason
     order: pl.Series | None  # the time or counter that orders the rows, named after its column
+    when: pl.Series | None  # the same, as episodes show it
     by: str | None
     notes: list[str]  # what was decided on the user's behalf
 
@@ -54,7 +54,7 @@ class Outliers:
 
     def episodes_frame(self) -> pl.DataFrame:
         """A row for each episode, led by its `group` if there are groups."""
-        if self.order is None:
+        if self.when is None:
             raise JudderError(f"{self.source}: episodes need a time or counter column; name one with --order")
         episodes = self.episodes
         first, last = (
@@ -63,8 +63,8 @@ class Outliers:
         return pl.DataFrame(
             ({"group": self.table[self.by].gather(first)} if self.by else {})
             | {
-                "start": as_shown(self.order).gather(first),
-                "end": as_shown(self.order).gather(last),
+                "start": self.when.gather(first),
+                "end": self.when.gather(last),
                 "outliers": pl.Series([e.outliers for e in episodes], dtype=pl.Int64),
                 "peak": pl.Series([e.peak for e in episodes], dtype=pl.Float64),
                 "cause": pl.Series([e.cause for e in episodes], dtype=pl.String),

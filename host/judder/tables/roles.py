@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 import polars as pl
 
 from judder.errors import JudderError
+from judder.naming import listed
 from judder.tables.results import ADDED_COLUMNS
 from judder.tables.series import is_time_of_day
 
@@ -22,6 +24,7 @@ _COUNTER_WORDS = _COUNTER_NAMES | {"number", "cycle", "frame", "tick", "ticks", 
 _ID_WORDS = {"id", "uid", "uuid", "guid"}
 _DEVICE_NAMES = {"mote", "node", "device", "serial"}
 _LABEL_WORDS = {"label", "labels", "anomaly", "anomalous", "outlier", "changepoint"}
+_CALENDAR = {"year": (1, 9999), "month": (1, 12), "day": (1, 31), "hour": (0, 24), "minute": (0, 59), "second": (0, 60)}
 _ENOUGH_ROWS = 20  # with fewer, values that never repeat or that step evenly may well be chance
 
 TIME, COUNTER, ID = "time", "counter", "ID"
@@ -32,6 +35,7 @@ class Roles:
     readings: list[str]
     left_out: dict[str, str]
     order: pl.Series | None
+    order_columns: list[str]  # those that it is made of
     by: str | None
 
 
@@ -44,6 +48,7 @@ def assign_roles(
     excluded = _find_columns(table, exclude, source, "--exclude") if exclude is not None else []
     grouped = table.sort(by, maintain_order=True) if by else table
     kinds = {name: kind for name in table.columns if (kind := _kind(grouped[name]))}
+    kinds |= dict.fromkeys(_calendar(table), TIME)
     if set(ADDED_COLUMNS) <= set(table.columns):
         kinds |= dict.fromkeys(ADDED_COLUMNS, "earlier result")
 
@@ -62,7 +67,9 @@ def assign_roles(
     if not readings:
         raise JudderError(f"{source}: no column is left to score ({describe(left_out)}); name some with --columns")
     clocks = {n: kind for n, kind in kinds.items() if n in left_out and n not in (by, *excluded)}
-    return Roles(readings, left_out, _given_order(table[order], source) if order else _order(table, clocks), by)
+    if order:
+        return Roles(readings, left_out, _given_order(table[order], source), [order], by)
+    return Roles(readings, left_out, *_order(table, clocks), by)
 
 
 def describe(left_out: dict[str, str]) -> str:
@@ -70,11 +77,12 @@ def describe(left_out: dict[str, str]) -> str:
 
 
 def find_column(table: pl.DataFrame, name: str | int, source: str, option: str) -> str:
-    """The column of that name, in any letter case, or of that number, counting from 1."""
+    """The column of that name, in any letter case and with or without its unit, or of that number, counting from 1."""
     if isinstance(name, str) and name in table.columns:
         return name
     wanted = str(name).strip().casefold()
     alike = [column for column in table.columns if column.strip().casefold() == wanted]
+    alike = alike or [column for column in table.columns if re.split(r" ?[(\[]", column.casefold())[0] == wanted]
     if len(alike) == 1:
         return alike[0]
     if re.fullmatch("[0-9]{1,9}", wanted) and 1 <= int(wanted) <= table.width:
@@ -144,21 +152,44 @@ def _kind_of_numbers(present: pl.Series, words: list[str]) -> str | None:
     return ID if named_id else None
 
 
-def _order(table: pl.DataFrame, kinds: dict[str, str]) -> pl.Series | None:
-    """The finest of the time columns, or else of the counters. A date and a time of day are read together."""
+def _calendar(table: pl.DataFrame) -> list[str]:
+    """The columns of a date that is split into year, month and so on, the largest unit first."""
+    names = {column.name.strip().casefold(): column.name for column in table if column.dtype.is_numeric()}
+    parts = [names[unit] for unit in takewhile(names.__contains__, _CALENDAR)]
+    is_date = len(parts) > 1 and all(
+        table[name].is_between(*_CALENDAR[unit]).all() for name, unit in zip(parts, _CALENDAR, strict=False)
+    )
+    return parts if is_date else []
+
+
+def _from_calendar(table: pl.DataFrame, parts: list[str]) -> pl.Series:
+    given = [pl.lit(table[name]).cast(pl.Float64) for name in parts]
+    year, month, day, hour, minute, second = given + [pl.lit(start) for start in (1, 0, 0, 0)[len(parts) - 2 :]]
+    first = pl.datetime(year.cast(pl.Int32), month.cast(pl.Int8), 1)
+    since = (((day - 1) * 24 + hour) * 60 + minute) * 60 + second
+    return pl.select(first + (since * 1e6).cast(pl.Int64).cast(pl.Duration("us"))).to_series().alias(listed(parts))
+
+
+def _order(table: pl.DataFrame, kinds: dict[str, str]) -> tuple[pl.Series | None, list[str]]:
+    """The finest of the time columns, or else of the counters, and the names of the columns that it is made of.
+
+    A date and a time of day are read together, as are a year, a month and so on.
+    """
     times = [table[name] for name, kind in kinds.items() if kind == TIME and _is_ordinal(table[name])]
     counters = [table[name] for name, kind in kinds.items() if kind == COUNTER]
     clocks = [column.dt.time() for column in times if is_time_of_day(column)]
     dates = [column for column in times if _is_date(column) and not is_time_of_day(column)]
     if dates and clocks:
         combined = pl.select(pl.lit(dates[0]).dt.combine(pl.lit(clocks[0]))).to_series()
-        return combined.alias(f"{dates[0].name} and {clocks[0].name}")
-    candidates = [*(times or counters)]
+        return combined.alias(f"{dates[0].name} and {clocks[0].name}"), [dates[0].name, clocks[0].name]
+    if (parts := _calendar(table)) and kinds.keys() >= {*parts} and not any(c.dtype.is_temporal() for c in times):
+        return _from_calendar(table, parts), parts
+    candidates = times or counters
     if len(candidates) > 1:
-        return max(candidates, key=lambda column: (column.dtype.is_temporal(), column.n_unique()))
+        candidates = [max(candidates, key=lambda column: (column.dtype.is_temporal(), column.n_unique()))]
     # Times in words of their own cannot be compared, but they do say that the rows are in order.
     candidates += [table[name] for name, kind in kinds.items() if kind == TIME]
-    return candidates[0] if candidates else None
+    return (candidates[0], [candidates[0].name]) if candidates else (None, [])
 
 
 def _is_date(column: pl.Series) -> bool:

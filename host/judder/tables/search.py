@@ -14,8 +14,9 @@ from judder.detectors.hbos import HBOS
 from judder.detectors.hbos_bins import Floats
 from judder.detectors.hbos_threads import each_column
 from judder.errors import JudderError
+from judder.reading.column_types import require_settled
 from judder.tables.columns import Readings, Symptom, score_column
-from judder.tables.cutoff import automatic_cutoff
+from judder.tables.cutoff import automatic_cutoff, lowered_for_wild_readings
 from judder.tables.episodes import find_episodes
 from judder.tables.events import Mask
 from judder.tables.results import Outliers, renamed
@@ -41,6 +42,7 @@ def outliers(
     exclude: Names | None = None,
     by: str | None = None,
     order: str | None = None,
+    dates: str | None = None,
     reference: Any = None,
     threshold: float | None = None,
     top: int | None = None,
@@ -55,22 +57,27 @@ def outliers(
     _check_cutoff(threshold, top)
     hbos = HBOS(bins, equal_width)
     notes: list[str] = []
-    source = load(table, "the table", notes)
+    source = load(table, "the table", dates, notes)
     roles = assign_roles(source.table, source.name, columns, exclude, by, order)
+    when = None if roles.order is None else source.as_shown(roles.order, roles.order_columns)
     notes += _notes(source.table, roles, past)
     prepared = _Prepared(
         [for_scoring(source.table[name]) for name in roles.readings], split_series(source.table, roles.by, roles.order)
     )
+    if reference is None and len(prepared.groups) == source.table.height > 1:
+        raise JudderError(f"{source.name}: no two rows share a value of {roles.by}; give --by another column")
     healthy = prepared
     if reference is not None:
-        healthy = _prepare_reference(load(reference, "the reference", notes), prepared, roles, notes)
+        healthy = _prepare_reference(load(reference, "the reference", dates, notes), prepared, roles, notes)
 
-    contributions, symptoms, healthy_scores = _score(prepared, healthy, hbos, past)
+    contributions, symptoms, healthy_parts = _score(prepared, healthy, hbos, past)
     score = contributions.sum(axis=0)
     if top is not None:
         outlier, cutoff = _highest(score, top)
     else:
-        cutoff = automatic_cutoff(healthy_scores, len(score)) if threshold is None else threshold
+        cutoff = automatic_cutoff(healthy_parts.sum(axis=0), len(score)) if threshold is None else threshold
+        if threshold is None and (roles.order is None or not past):  # the recent past makes a wild reading stand out
+            cutoff = lowered_for_wild_readings(cutoff, score, contributions, healthy_parts)
         outlier = score > cutoff
     cause = _causes(roles.readings, contributions, symptoms, outlier)
     return Outliers(
@@ -82,10 +89,11 @@ def outliers(
         cause=cause,
         contributions=contributions.T,
         cutoff=cutoff,
-        episodes=[] if roles.order is None else find_episodes(prepared.groups, roles.order, score, outlier, cause),
+        episodes=[] if when is None else find_episodes(prepared.groups, when, score, outlier, cause),
         columns=roles.readings,
         left_out=roles.left_out,
         order=roles.order,
+        when=when,
         by=roles.by,
         notes=notes,
     )
@@ -106,14 +114,23 @@ def _notes(table: pl.DataFrame, roles: Roles, past: bool) -> list[str]:
         notes.append(f"left out {describe(told)}")
     if roles.order is not None and past:
         notes.append(f"readings are also scored against their recent past, in order of {roles.order.name}")
-    for name, why in roles.left_out.items():
-        if why == ID and not roles.by and 1 < table[name].n_unique() <= table.height / 20:
-            notes.append(f"all rows are scored together; --by {name} scores each apart")
+    for name in () if roles.by else _groupings(table, roles):
+        notes.append(f"all rows are scored together; --by {name} scores each apart")
     for name in roles.readings:
         if missing := table[name].null_count() + (table[name].is_nan().sum() if table[name].dtype.is_float() else 0):
             notes.append(f"{name} is missing in {missing:,} of {table.height:,} rows, and adds nothing to their scores")
     notes += [f"the table's own {old} column is now called {new}" for old, new in renamed(table.columns).items()]
     return notes
+
+
+def _groupings(table: pl.DataFrame, roles: Roles) -> list[str]:
+    """Columns that may tell devices apart: IDs, and text that tells apart rows of the same time."""
+    names = [name for name, why in roles.left_out.items() if why == ID]
+    texts = [name for name in roles.readings if table[name].dtype == pl.String]
+    if texts and roles.order is not None and roles.order.n_unique() <= 0.6 * table.height:
+        pairs = {name: pl.DataFrame({"when": roles.order, "which": table[name]}).n_unique() for name in texts}
+        names += [name for name in texts if pairs[name] >= 0.95 * table.height]
+    return [name for name in names if 1 < table[name].n_unique() <= table.height / 20]
 
 
 def _prepare_reference(source: Source, prepared: _Prepared, roles: Roles, notes: list[str]) -> _Prepared:
@@ -131,7 +148,9 @@ def _prepare_reference(source: Source, prepared: _Prepared, roles: Roles, notes:
         columns.append(column)
     by = next((name for name in table.columns if roles.by and name.casefold() == roles.by.casefold()), None)
     given = roles.order.name if roles.order is not None and roles.order.name in table.columns else None
-    order = assign_roles(table, source.name, [column.name for column in columns], None, by, given).order
+    own = assign_roles(table, source.name, [column.name for column in columns], None, by, given)
+    require_settled({name: source.guesses.get(name, False) for name in own.order_columns}, source.cells, source.name)
+    order = own.order
     if roles.order is not None and order is None:
         notes.append(f"{source.name} has no time or counter column, so its rows are taken to be in order")
         order = pl.Series(np.arange(table.height))
@@ -144,7 +163,7 @@ def _prepare_reference(source: Source, prepared: _Prepared, roles: Roles, notes:
 
 
 def _score(prepared: _Prepared, healthy: _Prepared, hbos: HBOS, past: bool) -> tuple[Floats, NDArray[np.int8], Floats]:
-    """Contributions and symptoms (columns x rows), and the scores of the rows that were fitted on."""
+    """Contributions and symptoms, and the contributions of the rows that were fitted on: each is columns x rows."""
     shape = len(prepared.columns), len(prepared.columns[0])
     contributions, symptoms = np.empty(shape), np.empty(shape, dtype=np.int8)
 
@@ -152,15 +171,15 @@ def _score(prepared: _Prepared, healthy: _Prepared, hbos: HBOS, past: bool) -> t
         readings = fit_on = prepared.readings(column, group, past)
         if healthy is not prepared and group in healthy.groups:
             fit_on = healthy.readings(column, group, past)
-        scored, rows = score_column(readings, fit_on, copy(hbos)), prepared.groups[group].rows
+        scored, rows = score_column(readings, fit_on, copy(hbos), shape[0]), prepared.groups[group].rows
         contributions[column, rows], symptoms[column, rows] = scored.scores, scored.symptoms
         return scored.healthy_scores
 
     healthy_scores = [
-        np.asarray(sum(each_column(partial(score, group=group), shape[0], len(series.rows))))
+        np.array(list(each_column(partial(score, group=group), shape[0], len(series.rows))))
         for group, series in prepared.groups.items()
     ]
-    return contributions, symptoms, np.concatenate(healthy_scores)
+    return contributions, symptoms, np.hstack(healthy_scores)
 
 
 def _highest(score: Floats, count: int) -> tuple[Mask, float]:

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-Rows = NDArray[np.intp]
+from judder.reading.dates import PAUSE
 
-_PAUSE = 10.5  # in usual intervals: after a longer one, the past is no longer recent
+Rows = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -39,22 +39,20 @@ def _in_order(rows: Rows, times: NDArray[np.float64]) -> Series:
     steps = np.diff(times[rows])
     forward, back = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
     # A log whose clock is set back now and then is in order already; sorting would interleave two stretches.
-    if min(forward, back) > max(forward, back) / 50:
+    # So is one whose clock goes round, as an hour of the day does.
+    turns, moves = sorted((forward, back))
+    if turns > moves / 50 and not (turns < moves / 8 and len(np.unique(times[rows])) < 0.6 * moves):
         rows = rows[np.argsort(times[rows], kind="stable")]
     elif back > forward:
         rows = rows[::-1]
     steps = np.diff(times[rows])
     usual = np.median(steps[steps > 0]) if forward or back else 0
-    return Series(rows, np.concatenate([[0], np.cumsum((steps < 0) | (steps > _PAUSE * usual))]))
+    return Series(rows, np.concatenate([[0], np.cumsum((steps < 0) | (steps > PAUSE * usual))]))
 
 
 def is_time_of_day(column: pl.Series) -> bool:
     """The reader puts times that have no date in January 1970."""
     return column.dtype == pl.Time or (column.dtype == pl.Datetime and (column.dt.year() == 1970).all())
-
-
-def as_shown(order: pl.Series) -> pl.Series:
-    return order.dt.time() if is_time_of_day(order) else order
 
 
 def runs(mask: NDArray[np.bool_]) -> tuple[Rows, Rows]:

@@ -11,6 +11,10 @@ import polars as pl
 from judder.detectors.hbos_columns import Categories, Column, split_columns
 from judder.errors import JudderError
 from judder.reading import read_table_text
+from judder.reading.column_types import ColumnTyper, Guesses, require_settled
+from judder.reading.dates import is_moment
+from judder.reading.notes import Tally
+from judder.tables.series import is_time_of_day
 
 
 @dataclass(frozen=True)
@@ -18,14 +22,29 @@ class Source:
     name: str
     table: pl.DataFrame
     cells: pl.DataFrame
+    guesses: Guesses
+
+    def as_shown(self, order: pl.Series, columns: list[str]) -> pl.Series:
+        """The order that `columns` give, for people to read. Dates that are only a guess stay as they were written."""
+        guesses = {name: self.guesses[name] for name in columns if name in self.guesses}
+        require_settled(guesses, self.cells, self.name)
+        if guesses:
+            return (
+                pl.select(pl.concat_str(map(pl.lit, self.cells[columns]), separator=" ")).to_series().alias(order.name)
+            )
+        return order.dt.time() if is_time_of_day(order) else order
 
 
-def load(table: Any, unnamed: str, notes: list[str]) -> Source:
+def load(table: Any, unnamed: str, dates: str | None, notes: list[str]) -> Source:
     if isinstance(table, str | PathLike):
-        source = Source(str(table), *read_table_text(Path(table), notes=notes))
+        guesses: Guesses = {}
+        source = Source(str(table), *read_table_text(Path(table), dates=dates, notes=notes, guesses=guesses), guesses)
     else:
-        frame = _as_polars(table)
-        source = Source(unnamed, frame, frame)
+        frame, tally = _as_polars(table), Tally(unnamed)
+        typer = ColumnTyper(tally, dates=dates)
+        typed = frame.with_columns(typer.typed(column) for column in frame if _holds_dates_as_text(column))
+        source = Source(unnamed, typed, frame, typer.guesses)
+        notes += tally.notes()
     if source.table.is_empty():
         raise JudderError(f"{source.name}: has no rows; give a table with at least one")
     return source
@@ -39,9 +58,18 @@ def for_scoring(column: pl.Series) -> pl.Series:
     return column.cast(pl.String).str.normalize("NFKC").str.to_lowercase()  # "OK" and "ok" are one state
 
 
+def _holds_dates_as_text(column: pl.Series) -> bool:
+    return column.dtype == pl.String and any(map(is_moment, column.drop_nulls().head(1)))
+
+
 def _as_polars(table: Any) -> pl.DataFrame:
-    if isinstance(table, pl.DataFrame | dict):
-        return pl.DataFrame(table, strict=False)
+    if isinstance(table, pl.DataFrame | pl.LazyFrame):
+        return table.lazy().collect()
+    if isinstance(table, dict):
+        try:
+            return pl.DataFrame(table, strict=False)
+        except pl.exceptions.ShapeError as error:
+            raise JudderError("the table: its columns have different lengths; put None in missing cells") from error
     # pl.from_pandas would need pyarrow.
     from_pandas = hasattr(table, "iloc") and table.ndim == 2
     if from_pandas and (table.index.name is not None or table.index.dtype.kind == "M"):
@@ -53,7 +81,7 @@ def _as_polars(table: Any) -> pl.DataFrame:
     series = [_as_series(column) for column in columns]
     for i, dtype in enumerate(table.dtypes if from_pandas else ()):
         if dtype.kind == "M":
-            series[i] = pl.Series(table.iloc[:, i].values.astype("datetime64[us]"))
+            series[i] = pl.Series(table.iloc[:, i].dt.tz_localize(None).to_numpy("datetime64[us]"))
         elif isinstance(dtype, np.dtype) and dtype.kind in "iub":
             series[i] = pl.Series(table.iloc[:, i].to_numpy())
     return pl.DataFrame(dict(zip(names, series, strict=True)))

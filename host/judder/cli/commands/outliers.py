@@ -26,6 +26,9 @@ def command(
     order: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The time or counter, where it is not found by itself.")
     ] = None,
+    dates: Annotated[
+        str | None, typer.Option(metavar="dmy|mdy|ymd", help="The order of day, month and year, where it is in doubt.")
+    ] = None,
     reference: Annotated[Path | None, typer.Option(metavar="TABLE", help="A healthy table to fit on.")] = None,
     threshold: Annotated[float | None, typer.Option(metavar="SCORE", help="Flag the rows that score above it.")] = None,
     top: Annotated[int | None, typer.Option(metavar="N", help="Flag the N rows that score highest.")] = None,
@@ -49,6 +52,7 @@ def command(
         exclude=exclude,
         by=by,
         order=order,
+        dates=dates,
         reference=reference,
         threshold=threshold,
         top=top,
@@ -69,7 +73,7 @@ def command(
 
         outliers_report(found, report)
     for note in found.notes:
-        say(printable(note))
+        say(note)
     print_frame(frame.with_columns(rounded), format)
     _summarise(found, list_episodes=not episodes)
     if report:
@@ -85,6 +89,7 @@ def _summarise(found: "Outliers", list_episodes: bool) -> None:
     highest = sorted(range(count), key=lambda i: -found.episodes[i].peak)[:_EPISODES_TOLD]
     for episode in (found.episodes[i] for i in sorted(highest)):
         group = f"{found.by} {episode.group}, " if found.by else ""
-        say(printable(f"  {group}{episode.start} to {episode.end}: {episode.cause}, peak {episode.peak:.1f}"))
+        when = episode.start if episode.start == episode.end else f"{episode.start} to {episode.end}"
+        say(printable(f"  {group}{when}: {episode.cause}, peak {episode.peak:.1f}"))
     if count > _EPISODES_TOLD:
         say(f"  and {count - _EPISODES_TOLD:,} with lower peaks; --episodes lists them all")
