@@ -1,14 +1,14 @@
-/* For libFuzzer: any bytes typed at a whole board, which has an MSA301 and flash. Every line it prints must be sound.
- */
+/* For libFuzzer: any bytes typed at a whole board, which has an MSA301, flash and an unreliable network.
+ * Every line that it prints, and every message, must be sound. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "judder.h"
+#include "judder_mqtt.h"
 
 static const uint8_t *input, *input_end;
 static uint32_t now, noise;
-static _Alignas(16) uint8_t flash[JUDDER_STORAGE_SIZE];
+static _Alignas(16) uint8_t flash[JUDDER_MQTT_STORAGE_SIZE];
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -48,6 +48,26 @@ static int program(void *context, uint32_t offset, const void *data, size_t size
   return 0;
 }
 
+static judder_mqtt mqtt;
+
+static void check_job(void *context, const judder_mqtt_job *job) {
+  if (job->kind == JUDDER_MQTT_DISCONNECT) return;
+  if (strpbrk(job->topic, "+# \"") || strlen(job->topic) >= sizeof job->topic - 1) abort();
+  if (strlen(job->payload) != job->size || (job->payload[0] == '{' && job->payload[job->size - 1] != '}')) abort();
+}
+
+static judder_mqtt_outcome any_outcome(void *context) {
+  uint32_t pick = (noise = noise * 69069 + 1) >> 26;
+  return pick <= JUDDER_MQTT_UNTRUSTED ? (judder_mqtt_outcome)pick : JUDDER_MQTT_DONE;
+}
+
+static void on_window(void *context, const judder_window *window) { judder_mqtt_on_window(&mqtt, window); }
+static void on_status(void *context, const judder_status *status) { judder_mqtt_on_status(&mqtt, status); }
+static bool on_command(void *context, const judder_command *command) { return judder_mqtt_on_command(&mqtt, command); }
+static void on_samples(void *context, uint32_t index, const int16_t *samples, uint32_t count) {
+  judder_mqtt_on_samples(&mqtt, index, samples, count);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static const judder_port port = {.micros = micros,
                                    .bus_transfer = transfer,
@@ -55,19 +75,28 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                    .serial_write = check_line,
                                    .storage = flash,
                                    .storage_erase = erase,
-                                   .storage_write = program};
+                                   .storage_write = program,
+                                   .on_window = on_window,
+                                   .on_samples = on_samples,
+                                   .on_status = on_status,
+                                   .on_command = on_command};
+  static const judder_mqtt_client client = {.begin = check_job, .outcome = any_outcome};
   static judder_board board;
   memset(flash, 0, sizeof flash);
   now = UINT32_MAX - 100000;
   noise = 0;
   input = input_end = data;
   judder_start(&board, &port);
+  judder_mqtt_start(&mqtt, &board, &client);
   for (int turn = 0, spare = 300; spare; turn++) {
     if (turn == 10) input_end = data + size; /* once the sensor is running */
     now += judder_sample(&board);
     judder_poll(&board);
+    judder_mqtt_poll(&mqtt);
     spare -= turn >= 10 && input == input_end;
   }
   judder_start(&board, &port); /* with whatever is now in flash */
+  judder_mqtt_start(&mqtt, &board, &client);
+  judder_mqtt_poll(&mqtt);
   return 0;
 }

@@ -62,7 +62,13 @@ def test_no_image_crashes_the_core(core, tmp_path):
 def test_no_command_crashes_the_core(core, tmp_path):
     lines = push_lines(trained(features="mad", window=16).image())
     unsummed = b"".join(line[:-7] + b"\n" for line in lines)
+    settings = [b"name=" + b"n" * 32, b"host=" + b"h" * 128, b"port=1883", b"tls=1", b"raw=1", b"rate=1000", b"range=2"]
+    settings += [b"%s=%s" % (key, b"QUFB" * 10) for key in (b"ssid", b"key", b"user", b"password")]
+    network = b"network-edit\n%snetwork-save\nnetwork\n" % b"".join(b"network-set %s\n" % each for each in settings)
+    ca = b"".join(b"network-set offset=%d ca=%s\n" % (144 * n, b"A" * 192) for n in range(15))
     seeds = [
+        network + unsummed + b"status\n" * 20 + b"network-forget\n",
+        network + b"network-edit\n" + ca + b"network-set name=other\nnetwork-save\n",
         b"".join(lines),
         unsummed + unsummed + b"status\nforget\n",
         b"record seconds=0.5 rate=1e3 range=4\r\nstatus\rstop\nhelp\n",

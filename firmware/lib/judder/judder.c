@@ -25,6 +25,7 @@ static void read_note(judder_board *board, const int16_t *entry) {
   judder_note before = board->note;
   board->note.word = entry[1];
   uint32_t lost = (uint32_t)entry[2];
+  board->position += lost;
   if (board->note.is.health != before.is.health) judder_report_sensor(board);
   if (board->note.is.sensor != before.is.sensor) {
     board->trim = 0;
@@ -36,6 +37,12 @@ static void read_note(judder_board *board, const int16_t *entry) {
     judder_recorder_gap(board, lost);
   }
   judder_report_state(board);
+}
+
+static void pass_on(judder_board *board, const int16_t *samples, uint32_t count) {
+  const judder_port *port = board->port;
+  if (board->note.is.health == JUDDER_HEALTH_OK) port->on_samples(port->context, board->position, samples, count);
+  board->position += count;
 }
 
 /* Reads the ring up to the end of a window at most. Returns true if entries are left. */
@@ -51,9 +58,12 @@ static bool read_ring(judder_board *board) {
       /* taken at a setting that is no longer wanted */
     } else if (board->recorder.phase) {
       judder_recorder_take(board, entries[0]);
-    } else if (board->origin && !board->fit) {
+    } else {
       uint32_t waiting = given - channel->taken;
-      count = judder_monitor_take(board, entries, waiting < JUDDER_RING - first ? waiting : JUDDER_RING - first);
+      if (board->origin && !board->fit) {
+        count = judder_monitor_take(board, entries, waiting < JUDDER_RING - first ? waiting : JUDDER_RING - first);
+      }
+      if (board->port->on_samples) pass_on(board, entries[0], count);
     }
     judder_publish(&channel->taken, channel->taken + count);
   }

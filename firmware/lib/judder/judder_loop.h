@@ -21,6 +21,8 @@ void judder_load_model(judder_board *board);
 void judder_follow_model(judder_board *board);
 /* Samples are ignored from now until the sampler has obeyed. */
 void judder_set_sensor(judder_board *board, judder_setting setting);
+/* How the sensor runs while there is no model: Hz and g, each 0 for the usual. */
+void judder_set_idle(judder_board *board, float rate, float reach);
 void judder_check_fit(judder_board *board);
 float judder_trim(const judder_board *board); /* as for judder_plan_fit */
 float judder_true_rate(const judder_board *board);
@@ -49,7 +51,13 @@ void judder_report_status(judder_board *board);
 /* Works out the state, reports it when it changes or is due, and sets the buzzer and LED. */
 void judder_report_state(judder_board *board);
 
-/* judder_console.c: obeys at most one command. Returns true if more input may be waiting. */
+/* judder_console.c */
+
+/* Obeys at most one command. Returns true if more input may be waiting. */
 bool judder_console_poll(judder_board *board);
+judder_line *judder_console_begin(judder_board *board, const char *kind, const char *word); /* a reply, to be sent */
+void judder_console_agree(judder_board *board, const judder_command *command);
+void judder_console_refuse(judder_board *board, const judder_command *command, const char *code, const char *reason);
+void judder_console_refuse_storage(judder_board *board, const judder_command *command);
 
 #endif

@@ -34,7 +34,8 @@ typedef struct {
 /* The board's condition. The words are those of a status line in docs/protocol.md. */
 typedef struct {
   const char *state, *sensor, *health;
-  float rate; /* Hz, as measured */
+  const char *reason; /* or empty */
+  float rate;         /* Hz, as measured */
   uint32_t lost, clipped;
   uint32_t model; /* its id, or 0 */
   bool alert;
@@ -93,6 +94,9 @@ typedef struct {
 
   /* For modules beside the core, such as a network client. The pointers last only for the call. */
   void (*on_window)(void *context, const judder_window *window);
+  /* `count` samples as x y z, with or without a model, but not during a recording or a fault. `index` is the first
+   * one's, and jumps at every gap and every change of the sensor's setting. */
+  void (*on_samples)(void *context, uint32_t index, const int16_t *samples, uint32_t count);
   void (*on_status)(void *context, const judder_status *status); /* on each change, and every 5 s */
   /* Offered each command that the core does not know. Returns true if it has replied. */
   bool (*on_command)(void *context, const struct judder_command *command);

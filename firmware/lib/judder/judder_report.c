@@ -103,8 +103,13 @@ void judder_report_status(judder_board *board) {
   }
   judder_line_text(line, " origin=", ORIGINS[board->origin]);
   judder_line_whole(line, " alert=", status.alert, 1);
+  if (board->name && *board->name) judder_line_text(line, " name=", board->name);
+  size_t before_reason = line->size;
   add_reason(board, state);
   judder_line_send(line, board->port);
+  line->text[line->size - 1] = '\0'; /* in place of the reason's closing quote */
+  size_t reason = before_reason + sizeof " reason=\"" - 1;
+  status.reason = reason < line->size ? line->text + reason : "";
   if (board->port->on_status) board->port->on_status(board->port->context, &status);
 }
 

@@ -24,13 +24,23 @@ void judder_follow_model(judder_board *board) {
   unsigned sensor = board->note.is.sensor;
   if (!sensor || board->recorder.phase) return;
   /* With no model the sensor runs all the same, so that its health and true rate are known. */
+  float rate = board->idle_rate > 0 ? board->idle_rate : judder_default_rate(board);
+  float reach = board->idle_reach > 0 ? board->idle_reach : 16;
   judder_set_sensor(board, board->origin ? judder_plan_model(board->port, sensor, &board->model)
-                                         : judder_plan_recording(board->port, sensor, judder_default_rate(board), 16));
+                                         : judder_plan_recording(board->port, sensor, rate, reach));
   judder_check_fit(board);
+}
+
+void judder_set_idle(judder_board *board, float rate, float reach) {
+  bool changed = rate != board->idle_rate || reach != board->idle_reach;
+  board->idle_rate = rate;
+  board->idle_reach = reach;
+  if (changed && !board->origin) judder_follow_model(board);
 }
 
 void judder_set_sensor(judder_board *board, judder_setting setting) {
   board->setting = setting;
+  board->position++;
   /* A source keeps its own rate, which may not fit the field. */
   board->order.is.millihertz = board->port->source ? 1 : (uint32_t)(setting.rate * 1000 + 0.5f) & 0xFFFFFF;
   board->order.is.range = setting.range & 3;

@@ -60,6 +60,8 @@ typedef struct judder_board {
   judder_order order;
   judder_setting setting;
   uint32_t trim, lost;
+  uint32_t position;           /* of the next sample, for on_samples */
+  float idle_rate, idle_reach; /* see judder_set_idle */
 
   judder_store store;
   judder_model model;
@@ -70,6 +72,7 @@ typedef struct judder_board {
   judder_monitor monitor;
   judder_recorder recorder;
 
+  const char *name, *more_commands; /* from a module beside the core, for `status` and `help`; or NULL */
   judder_line line;
   size_t typed; /* one past JUDDER_COMMAND_MAX marks a line that is too long */
   char input[JUDDER_COMMAND_MAX + 1];

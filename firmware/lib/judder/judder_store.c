@@ -30,14 +30,14 @@ static uint32_t spare_slot(const judder_store *store) {
 
 static void count_stall(judder_store *store) { judder_publish(store->stalls, *store->stalls + 1); }
 
-static bool erase(judder_store *store, uint32_t offset) {
+bool judder_store_erase(judder_store *store, uint32_t offset) {
   count_stall(store);
   int error = store->port->storage_erase(store->port->context, offset);
   count_stall(store);
   return !error;
 }
 
-static bool program(judder_store *store, uint32_t offset, const void *data, size_t size) {
+bool judder_store_write(judder_store *store, uint32_t offset, const void *data, size_t size) {
   count_stall(store);
   int error = store->port->storage_write(store->port->context, offset, data, size);
   count_stall(store);
@@ -54,7 +54,7 @@ void judder_store_open(judder_store *store, const judder_port *port, uint32_t *s
 
 bool judder_store_begin(judder_store *store, uint32_t size) {
   store->received = 0;
-  store->size = store->port->storage && erase(store, spare_slot(store)) ? size : 0;
+  store->size = store->port->storage && judder_store_erase(store, spare_slot(store)) ? size : 0;
   return store->size != 0;
 }
 
@@ -62,7 +62,8 @@ bool judder_store_append(judder_store *store, const uint8_t *data, uint32_t size
   /* Sectors are erased as the image reaches them, so that no one stall is long. */
   uint32_t start = spare_slot(store) + (uint32_t)sizeof(judder_record) + store->received;
   uint32_t last_sector = (start + size - 1) / JUDDER_SECTOR * JUDDER_SECTOR;
-  if ((last_sector >= start && !erase(store, last_sector)) || !program(store, start, data, size)) {
+  if ((last_sector >= start && !judder_store_erase(store, last_sector)) ||
+      !judder_store_write(store, start, data, size)) {
     store->size = 0;
     return false;
   }
@@ -83,7 +84,7 @@ bool judder_store_commit(judder_store *store) {
   record.crc = crc_of(&record);
   store->size = 0;
   uint32_t slot = spare_slot(store);
-  if (!program(store, slot, &record, sizeof record)) return false;
+  if (!judder_store_write(store, slot, &record, sizeof record)) return false;
   store->newest = record_at(store->port, slot);
   return true;
 }
@@ -93,7 +94,8 @@ bool judder_store_forget(judder_store *store) {
   if (!store->newest) return true;
   /* The older record goes first, or a power cut in between would bring it back. */
   uint32_t older = spare_slot(store);
-  if (!erase(store, older) || !erase(store, SLOT_SIZE - older) || record_at(store->port, SLOT_SIZE - older))
+  if (!judder_store_erase(store, older) || !judder_store_erase(store, SLOT_SIZE - older) ||
+      record_at(store->port, SLOT_SIZE - older))
     return false;
   store->newest = NULL;
   return true;

@@ -31,6 +31,10 @@ bool judder_store_append(judder_store *store, const uint8_t *data, uint32_t size
 bool judder_store_commit(judder_store *store);
 bool judder_store_forget(judder_store *store);
 
+/* Change the flash, and tell the sampler that the chip has stalled. A write is read back. */
+bool judder_store_erase(judder_store *store, uint32_t offset);
+bool judder_store_write(judder_store *store, uint32_t offset, const void *data, size_t size);
+
 /* The image of the push under way. */
 const void *judder_store_incoming(const judder_store *store);
 
