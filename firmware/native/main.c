@@ -1,5 +1,6 @@
 /* The virtual board: the core, ported to the emulated world. docs/simulate.md lists the lines that control it. */
 #include "judder.h"
+#include "radio.h"
 #include "world/world.h"
 
 #if __has_include("judder_trained_model.h")
@@ -28,13 +29,21 @@ static int source_read(void *context, int16_t (*samples)[3], int room) {
   return count == WORLD_OVERFLOWED ? JUDDER_OVERFLOWED : count;
 }
 
-_Static_assert(WORLD_STORAGE_SIZE >= JUDDER_STORAGE_SIZE && WORLD_SECTOR == JUDDER_SECTOR, "the flash suits the core");
+_Static_assert(WORLD_STORAGE_SIZE >= JUDDER_MQTT_STORAGE_SIZE && WORLD_SECTOR == JUDDER_SECTOR,
+               "the flash suits the core");
 
 static judder_source source;
+static judder_mqtt mqtt;
 
 static void on_window(void *context, const judder_window *window) {
   source.g_per_count = (float)world_source_scale(window->index + 1);
+  judder_mqtt_on_window(&mqtt, window);
 }
+static void on_samples(void *context, uint32_t index, const int16_t *samples, uint32_t count) {
+  judder_mqtt_on_samples(&mqtt, index, samples, count);
+}
+static void on_status(void *context, const judder_status *status) { judder_mqtt_on_status(&mqtt, status); }
+static bool on_command(void *context, const judder_command *command) { return judder_mqtt_on_command(&mqtt, command); }
 
 static void run_until_reset(void) {
   source = (judder_source){.name = "generic",
@@ -60,6 +69,9 @@ static void run_until_reset(void) {
       .build_id = world_build_id(),
       .record_rate = source.rate,
       .on_window = on_window,
+      .on_samples = on_samples,
+      .on_status = on_status,
+      .on_command = on_command,
   };
 #ifdef COMPILED_IN
   if (!port.built_in) {
@@ -68,13 +80,16 @@ static void run_until_reset(void) {
   }
 #endif
   static judder_board board;
+  judder_mqtt_client client = radio_client();
   judder_start(&board, &port);
+  judder_mqtt_start(&mqtt, &board, &client);
   uint32_t wait;
   do {
     uint32_t due = judder_sample(&board);
     due += world_micros();
     while (!world_loop_busy() && judder_poll(&board)) {
     }
+    if (!world_loop_busy()) judder_mqtt_poll(&mqtt);
     wait = (int32_t)(due - world_micros()) > 0 ? due - world_micros() : 0;
   } while (world_sleep(wait));
 }

@@ -65,6 +65,9 @@ void serial_receive(const uint8_t *bytes, size_t size);
 size_t serial_room(void);
 void serial_reset(void);
 
+/* radio.c */
+void radio_reset(void); /* drops the connection, as a power cut does */
+
 /* live.c: a pty, and time that keeps pace with the wall clock. */
 bool live_start(int pty, double speed);
 bool live_write(const char *line, int size); /* false if there is no pty */

@@ -8,6 +8,7 @@ int world_power_on(void) {
   world.powered = !world.ended;
   world.buzzer = world.led = false;
   serial_reset();
+  radio_reset();
   return world.powered;
 }
 

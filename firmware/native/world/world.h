@@ -1,4 +1,4 @@
-/* All that surrounds a firmware: clock, I2C bus, sensor, machine, flash, serial line, pins and their faults.
+/* All that surrounds a firmware: clock, I2C bus, sensor, machine, flash, serial line, radio, pins and their faults.
  *
  * It knows nothing of the core, and takes only numbers and buffers, so another runtime can call it as a shared library:
  *
@@ -14,6 +14,7 @@
 #define WORLD_SECTOR 4096
 #define WORLD_STORAGE_SIZE (32 * WORLD_SECTOR)
 #define WORLD_OVERFLOWED (-2)
+#define WORLD_NO_WIFI 2
 
 /* Adds a control line, to be obeyed before those on standard input. */
 void world_queue(const char *line);
@@ -45,6 +46,13 @@ const uint8_t *world_storage(void); /* NOR flash: writing can only clear bits */
 int world_storage_size(void);
 int world_storage_erase(int offset);
 int world_storage_write(int offset, const void *data, int size);
+
+/* A job for the MQTT client is some words and then a send. judder/virtual/radio.py has their order. */
+void world_radio_word(const void *data, int size);
+void world_radio_whole(int value); /* 16 bits */
+void world_radio_send(void);
+int world_radio_outcome(void); /* 0 while it works, then 1 for done, WORLD_NO_WIFI or another trouble */
+uint32_t world_random(void);
 
 const void *world_built_in(void); /* the image that was "flashed" with the firmware, or NULL */
 int world_built_in_size(void);

@@ -19,6 +19,8 @@ class Health(NamedTuple):
     model: str
     alert: bool
     reason: str = ""
+    board: str = ""  # its id
+    name: str = ""  # from `judder configure`
 
     @classmethod
     def from_line(cls, line: Line, source: str) -> Self:
@@ -35,6 +37,8 @@ class Health(NamedTuple):
             fields["model"],
             fields["alert"] == "1",
             fields.get("reason", ""),
+            fields.get("board", ""),
+            fields.get("name", ""),
         )
 
     @property
@@ -47,11 +51,23 @@ class Health(NamedTuple):
         return (self.reason or "no model") if self.state == "no-model" else ""
 
 
+class Relayed(Verdict):
+    """A verdict from a source that tells of alerts itself, since it may hear of them late or more than once."""
+
+    __slots__ = ()
+
+
 class Offline(NamedTuple):
     """Nothing is known of the board until its next Health or Verdict."""
 
     source: str
     reason: str
+
+
+class Gone(NamedTuple):
+    """The board is no longer watched."""
+
+    source: str
 
 
 class Notice(NamedTuple):
@@ -61,4 +77,4 @@ class Notice(NamedTuple):
     text: str
 
 
-Event = Verdict | Health | Offline | Notice
+Event = Verdict | Health | Offline | Gone | Notice

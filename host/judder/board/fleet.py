@@ -7,10 +7,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from judder.board.events import Event, Health, Notice, Offline
+from judder.board.events import Event, Gone, Health, Notice, Offline, Relayed
 from judder.verdicts import Verdict
 
 TREND_WINDOWS = 200
+CROWD = 20  # boards, beyond which one that starts to watch is no news, and there is no room for its chart
+CROWD_TREND_WINDOWS = 12
 
 
 class Condition(StrEnum):
@@ -47,21 +49,31 @@ class Fleet:
         """Take in each event and pass it on, after a Notice of any change that it brings."""
         for event in events:
             with self.lock:
-                board = self.boards.get(event.source) or self.boards.setdefault(event.source, Board(event.source))
-                changes = _apply(board, event)
+                changes = self._take(event)
             for text in changes:
                 yield Notice(event.source, text)
             yield event
 
+    def _take(self, event: Event) -> list[str]:
+        if isinstance(event, Gone):
+            self.boards.pop(event.source, None)
+        if isinstance(event, Gone | Notice):
+            return []
+        if not (board := self.boards.get(event.source)):
+            trend = deque[float](maxlen=TREND_WINDOWS if len(self.boards) < CROWD else CROWD_TREND_WINDOWS)
+            board = self.boards[event.source] = Board(event.source, scores=trend)
+        return _apply(board, event, crowded=len(self.boards) > CROWD)
 
-def _apply(board: Board, event: Event) -> list[str]:
-    if isinstance(event, Notice):
-        return []
+
+def _apply(board: Board, event: Verdict | Health | Offline, crowded: bool) -> list[str]:
     if isinstance(event, Offline):
         return [f"offline: {event.reason}"] if _enter(board, Condition.OFFLINE, event.reason) else []
     board.seen = time.monotonic()
     changes = ["back online"] if board.condition is Condition.OFFLINE else []
-    return changes + (_apply_verdict(board, event) if isinstance(event, Verdict) else _apply_health(board, event))
+    if isinstance(event, Health):
+        return changes + _apply_health(board, event, crowded)
+    alerts = _apply_verdict(board, event)
+    return changes if isinstance(event, Relayed) else changes + alerts
 
 
 def _apply_verdict(board: Board, verdict: Verdict) -> list[str]:
@@ -75,7 +87,7 @@ def _apply_verdict(board: Board, verdict: Verdict) -> list[str]:
     return [] if was_alert else [f"ALERT: {verdict.cause} (score {verdict.score:.3g})"]
 
 
-def _apply_health(board: Board, health: Health) -> list[str]:
+def _apply_health(board: Board, health: Health, crowded: bool) -> list[str]:
     last, board.health = board.health, health
     changes = []
     if health.health == "ok" and board.condition is Condition.SENSOR_FAULT:
@@ -90,7 +102,8 @@ def _apply_health(board: Board, health: Health) -> list[str]:
         condition = Condition.WAITING
     if condition and _enter(board, condition, health.trouble) and health.trouble:
         changes.append(health.trouble)
-    if health.state == "monitoring" and not (last and (last.state, last.model) == (health.state, health.model)):
+    known = (last.state, last.model) == (health.state, health.model) if last else crowded
+    if health.state == "monitoring" and not known:
         changes.append(f"watching with model {health.model}; {health.sensor} at {health.rate:.1f} Hz")
     return changes
 

@@ -13,6 +13,8 @@ from judder.board.recording_job import Recorded
 from judder.cli.messages import say
 from judder.errors import JudderError
 
+CHECK_CABLE = "check the cable and wiring"
+
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
@@ -42,11 +44,11 @@ def stop_on_interrupt() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
-def report_recording(recorded: Recorded) -> None:
+def report_recording(recorded: Recorded, remedy: str = CHECK_CABLE) -> None:
     """Say what was kept. A recording that was cut short is an error."""
     if recorded.cut_short:
         kept = f"kept {recorded}" if recorded.samples else "nothing was recorded"
-        raise JudderError(f"{recorded.cut_short}; {kept}; check the cable and wiring")
+        raise JudderError(f"{recorded.cut_short}; {kept}; {remedy}")
     for note in recorded.notes:
         say(note)
     say(f"Recorded {recorded}")

@@ -60,7 +60,7 @@ class LiveView:
             else:
                 parts = [_tally(boards), _table(boards, max(1, lines - 4), options)]
             spare = lines - len(console.render_lines(Group(*parts), options.reset_height(), pad=False))
-            parts += self._recent(named=len(boards) > 1)[: max(0, 1 + NOTICES_LEAST + spare)]
+            parts += self._recent(named=len(boards) != 1)[: max(0, 1 + NOTICES_LEAST + spare)]
         yield from parts
         if self.live:
             yield _line(("Ctrl-C stops this view; the boards keep watching.", "dim"))
@@ -140,7 +140,8 @@ def _table(boards: list[Board], room: int, options: ConsoleOptions) -> Table:
     for name in ("state", "score", "trend", "rate", "seen"):
         table.add_column(name, no_wrap=True, justify="right" if name in ("score", "rate", "seen") else "left")
     table.add_column("cause", no_wrap=True, ratio=1)
-    for board in heapq.nsmallest(room, boards, key=lambda board: (URGENCY[board.condition], board.name)):
+    shown = heapq.nsmallest(room, boards, key=lambda board: (URGENCY[board.condition], -_last_score(board), board.name))
+    for board in sorted(shown, key=lambda board: (URGENCY[board.condition], board.name)):
         table.add_row(
             Text(printable(board.name)),
             _badge(board),
@@ -151,6 +152,10 @@ def _table(boards: list[Board], room: int, options: ConsoleOptions) -> Table:
             Text(printable(_detail(board))),
         )
     return table
+
+
+def _last_score(board: Board) -> float:
+    return board.verdict.score if board.verdict else 0
 
 
 def _badge(board: Board) -> Text:

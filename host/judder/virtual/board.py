@@ -11,6 +11,7 @@ from typing import Self
 
 from judder.errors import JudderError
 from judder.virtual.building import virtual_board
+from judder.virtual.radio import Radio
 
 
 class VirtualBoard:
@@ -23,6 +24,7 @@ class VirtualBoard:
         self.world: dict[str, float] = {}  # time, buzzer, led and writes, as of the last control line
         self.port = ""
         self._pty = self._open_pty()
+        self._radio = Radio(self.folder) if os.name == "posix" else None
         self._process = subprocess.Popen(
             command,
             cwd=self.folder,
@@ -94,6 +96,8 @@ class VirtualBoard:
         self._process.kill()
         with suppress(BrokenPipeError):
             self._process.__exit__(None, None, None)
+        if self._radio:
+            self._radio.close()
         self._folder.cleanup()
 
     def __enter__(self) -> Self:

@@ -4,8 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import judder
 from judder.cli.messages import say
+from judder.cli.network_options import URL_HELP, CaOption, NodesOption, broker_at, require
 from judder.cli.options import Format
+from judder.errors import JudderError
 from judder.verdicts import Verdict
 
 if TYPE_CHECKING:
@@ -22,6 +25,20 @@ def command(
             help="A serial port or pyserial URL; repeat it for more boards. Found by itself when one is plugged in.",
         ),
     ] = None,
+    mqtt: Annotated[str | None, typer.Option(metavar="URL", help=f"Watch the nodes on a broker: {URL_HELP}")] = None,
+    nodes: NodesOption = None,
+    model: Annotated[
+        Path | None,
+        typer.Option("--model", metavar="MODEL", help="With --mqtt: score the nodes that publish raw samples here."),
+    ] = None,
+    session: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="With --mqtt: have the broker keep alerts for the next run of this name."),
+    ] = None,
+    publish: Annotated[
+        str | None, typer.Option(metavar="URL", help="Publish the ports' boards to this broker, as their gateway.")
+    ] = None,
+    ca: CaOption = None,
     count: Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop after N windows.")] = None,
     format: Annotated[
         Format | None, typer.Option(help="Print a row for each window, as a pipe gets, instead of the live view.")
@@ -30,7 +47,7 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="Also append each verdict and notice to this CSV file.")
     ] = None,
 ) -> None:
-    """Show live verdicts from one board or several. Ctrl-C stops it."""
+    """Show live verdicts from boards on cables, or on an MQTT broker. Ctrl-C stops it."""
     import os
     import signal
     import sys
@@ -38,12 +55,26 @@ def command(
 
     from judder.board.fleet import Fleet
     from judder.board.log import logged
-    from judder.board.sources import SerialSource, merge
+    from judder.board.sources import SerialSource, Source, merge
     from judder.cli.rows import print_verdicts
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the terminal is put back
-    sources = [SerialSource(port) for port in dict.fromkeys(ports or [""])]
-    fleet = Fleet(source.name for source in sources)
+    require("--mqtt", mqtt, node=nodes, model=model, session=session)
+    require("--mqtt or --publish", mqtt or publish, ca=ca)
+    if publish is not None and mqtt is not None:
+        raise JudderError("--publish with --mqtt would show each wired board twice; run a monitor for each")
+    broker = next((broker_at(url, ca) for url in (mqtt, publish) if url is not None), None)
+    wired = [SerialSource(port) for port in dict.fromkeys(ports or ([] if mqtt else [""]))]
+    sources: list[Source] = [*wired]
+    if broker and publish:
+        from judder.network.gateway import Gateway
+
+        sources = [Gateway(source, broker) for source in wired]
+    elif broker:
+        from judder.network.source import NetworkSource
+
+        sources.append(NetworkSource(broker, judder.load(model) if model else None, nodes or (), session))
+    fleet = Fleet([*(source.name for source in wired), *(nodes or ())])
     with suppress(KeyboardInterrupt), closing(merge(sources)) as heard:
         events = fleet.follow(_first(heard, count))
         if log:

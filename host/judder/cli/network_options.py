@@ -1,0 +1,57 @@
+"""Options of the commands that talk to a broker, and asking for passwords."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from judder.cli.messages import say
+from judder.errors import JudderError
+
+if TYPE_CHECKING:
+    from judder.network.broker import Broker
+
+URL_HELP = "mqtt://[USER@]HOST[:PORT], or mqtts:// for TLS. The password is asked for, or is JUDDER_MQTT_PASSWORD."
+
+CaOption = Annotated[
+    Path | None,
+    typer.Option("--ca", metavar="FILE", help="For mqtts://, a private authority's certificate, in PEM."),
+]
+NodesOption = Annotated[
+    list[str] | None, typer.Option("--node", metavar="NAME", help="With --mqtt: only this node; repeat it for more.")
+]
+
+
+def broker_at(url: str, ca: Path | None) -> "Broker":
+    from dataclasses import replace
+
+    from judder.network.broker import Broker
+
+    broker = Broker.from_url(url, ca)
+    if broker.password is not None:
+        say("Other users of this computer can see a password in the URL; leave it out, and it is asked for.")
+    elif broker.user:
+        return replace(broker, password=password("JUDDER_MQTT_PASSWORD", "the broker's password") or None)
+    return broker
+
+
+def password(variable: str, what: str) -> bytes:
+    """From the environment, or a prompt that does not echo, or the next line of a pipe."""
+    if variable in os.environ:
+        return os.fsencode(os.environ[variable])
+    if sys.stdin and sys.stdin.isatty():
+        import getpass
+
+        return os.fsencode(getpass.getpass(f"Type {what}: "))
+    if not sys.stdin or not (line := sys.stdin.buffer.readline(1024)):
+        raise JudderError(f"{what} is missing; give it on stdin, or in the variable {variable}")
+    return line.removesuffix(b"\n").removesuffix(b"\r")
+
+
+def require(option: str, given: object, **dependants: object) -> None:
+    """Refuse options that mean nothing without `option`."""
+    for name, value in dependants.items():
+        if value is not None and not given:
+            raise JudderError(f"--{name} goes with {option}; add that, or leave --{name} out")

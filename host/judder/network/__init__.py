@@ -1,0 +1,1 @@
+"""Many boards over MQTT. docs/network.md has the topics and payloads."""

@@ -1,0 +1,132 @@
+"""Where a broker is, how to log in to it, and why that fails."""
+
+import re
+import ssl
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Self
+from urllib.parse import unquote, unquote_to_bytes, urlsplit
+
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode, MQTTProtocolVersion
+from paho.mqtt.properties import VariableByteIntegers
+from paho.mqtt.reasoncodes import ReasonCode
+
+from judder.errors import JudderError
+
+PORTS = {"mqtt": 1883, "mqtts": 8883}
+KEEPALIVE = 15  # seconds
+PATIENCE = 10.0  # seconds for the broker's answer
+LOGIN_CODES = (0x86, 0x87)  # bad user name or password, and not authorised
+
+
+class Trouble(StrEnum):
+    """In the words of a board's `network` line."""
+
+    NO_WIFI = "no-wifi"
+    UNREACHABLE = "unreachable"
+    REFUSED = "refused"
+    UNTRUSTED = "untrusted"
+    NO_MEMORY = "no-memory"
+
+    @property
+    def advice(self) -> str:
+        return {
+            Trouble.NO_WIFI: "the Wi-Fi cannot be joined; check --wifi and its password, and that it is on 2.4 GHz",
+            Trouble.UNREACHABLE: "the broker cannot be reached; check that it runs, and the URL's host and port",
+            Trouble.REFUSED: "the broker refuses the login; check the user name and password",
+            Trouble.UNTRUSTED: "the broker's certificate is not trusted; give its authority with --ca, and use the "
+            "host name that it was made for",
+            Trouble.NO_MEMORY: "MicroPython has too little memory left; use a smaller model, or the C firmware",
+        }[self]
+
+
+class _BareClient(Client):
+    """Drops the MQTT 5 properties of each message unread.
+
+    Any publisher can attach ones that paho rejects, such as a byte order mark. Paho then drops the connection, and the
+    broker sends that message again for ever.
+    """
+
+    def _handle_publish(self) -> MQTTErrorCode:
+        if self.protocol == MQTTProtocolVersion.MQTTv5:
+            packet = self._in_packet["packet"]
+            start = 2 + int.from_bytes(packet[:2]) + (2 if self._in_packet["command"] & 6 else 0)  # topic and id
+            with suppress(IndexError):
+                size, digits = VariableByteIntegers.decode(packet[start:])  # type: ignore[no-untyped-call]
+                packet[start : start + digits + size] = b"\0"
+        return super()._handle_publish()
+
+
+@dataclass(frozen=True)
+class Broker:
+    """Neither `str` nor `repr` shows the login."""
+
+    host: str
+    port: int = PORTS["mqtt"]
+    tls: bool = False
+    user: str = field(default="", repr=False)
+    password: bytes | None = field(default=None, repr=False)
+    authorities: tuple[bytes, ...] = field(default=(), repr=False)  # DER certificates; with none, the system's
+
+    @classmethod
+    def from_url(cls, url: str, ca: str | Path | None = None) -> Self:
+        """From `mqtt[s]://[USER[:PASSWORD]@]HOST[:PORT]`, or just a host. `ca` is a PEM file."""
+        try:
+            parts = urlsplit(url if "://" in url else f"mqtt://{url}")
+            host, port = (parts.hostname or "").encode("idna").decode(), parts.port
+            user = unquote(parts.username or "").encode().decode()
+            sound = parts.scheme in PORTS and re.fullmatch(r"[\w.:%-]+", host) and port != 0
+            sound = sound and parts.path in ("", "/") and not parts.query and not parts.fragment
+        except ValueError:
+            sound = False
+        if not sound or (parts.password and not user):  # the URL may hold a password, so it is not repeated
+            raise JudderError("the broker's URL cannot be read; write mqtt://[USER@]HOST[:PORT], or mqtts:// for TLS")
+        if ca and parts.scheme != "mqtts":
+            raise JudderError("--ca is for TLS; start the broker's URL with mqtts://")
+        password = None if parts.password is None else unquote_to_bytes(parts.password.encode(errors="surrogateescape"))
+        authorities = _certificates(Path(ca)) if ca else ()
+        return cls(host, port or PORTS[parts.scheme], parts.scheme == "mqtts", user, password, authorities)
+
+    def __str__(self) -> str:
+        return f"{'mqtts' if self.tls else 'mqtt'}://{f'[{self.host}]' if ':' in self.host else self.host}:{self.port}"
+
+    def client(self, client_id: str, protocol: MQTTProtocolVersion = MQTTProtocolVersion.MQTTv311) -> Client:
+        """Not yet connected."""
+        client = _BareClient(CallbackAPIVersion.VERSION2, client_id, protocol=protocol, reconnect_on_failure=False)
+        if self.user:
+            client.username_pw_set(self.user, self.password)  # type: ignore[arg-type]
+        if self.tls:
+            context = ssl.create_default_context(cadata=b"".join(self.authorities) or None)
+            context.verify_flags &= (
+                ~ssl.VERIFY_X509_STRICT
+            )  # as on a board: a home-made authority often has no keyUsage
+            client.tls_set_context(context)
+        return client
+
+
+class BrokerError(JudderError):
+    def __init__(self, broker: Broker, cause: OSError | ValueError | ReasonCode | None = None) -> None:
+        self.trouble, detail = Trouble.UNREACHABLE, ""
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            self.trouble, detail = Trouble.UNTRUSTED, cause.verify_message
+        elif isinstance(cause, ReasonCode) and cause.value in LOGIN_CODES:
+            self.trouble = Trouble.REFUSED
+        elif cause is not None:
+            detail = getattr(cause, "strerror", None) or str(cause)
+        what, _, remedy = self.trouble.advice.partition("; ")
+        super().__init__(f"{broker}: {what}{f' ({detail})' if detail else ''}; {remedy}")
+
+
+def _certificates(path: Path) -> tuple[bytes, ...]:
+    try:
+        blocks = re.findall("-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", path.read_text("latin-1"), re.S)
+        certificates = tuple(map(ssl.PEM_cert_to_DER_cert, blocks))
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=b"".join(certificates))
+    except (ValueError, ssl.SSLError) as error:
+        raise JudderError(f"{path}: holds no certificate; give --ca the authority's certificate, in PEM") from error
+    except OSError as error:
+        raise JudderError(f"{path}: cannot be read ({error.strerror}); check --ca") from error
+    return certificates

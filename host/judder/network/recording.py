@@ -1,0 +1,148 @@
+"""Recording the raw samples that nodes publish."""
+
+import re
+import struct
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+from judder.board import recording_job
+from judder.board.recording_files import RecordingFiles
+from judder.board.recording_job import Recorded, RecordingJob
+from judder.errors import JudderError
+from judder.network.broker import Broker
+from judder.network.reports import Report
+from judder.network.subscription import Subscription
+
+NODES_MAX = 100  # each has a file open
+RATE_DRIFT = 0.15  # a rate moves this far at most as it is measured; beyond it, the sensor has been set anew
+SLOWEST_BLOCK = 30.0  # seconds for which a slow sensor's next block is awaited, beyond the usual patience
+
+
+def record_nodes(broker: Broker, job: RecordingJob, nodes: Sequence[str] = ()) -> dict[str, Recorded]:
+    """`job.seconds` of each of `nodes`, or of all that publish raw samples.
+
+    A single node goes into `job.folder`. Of several, each gets a folder in it.
+    """
+    subscription = Subscription(broker, ["status", "availability", "raw"], nodes)  # the retained ones in this order
+    with ExitStack() as files, closing(subscription.listen(job.stop)) as heard:
+        takes = _Takes(job, set(nodes), files)
+        for report in heard:
+            if isinstance(report, Report):
+                takes.add(report)
+            elif takes.over():
+                break
+    if not takes.by_node:
+        raise JudderError(f"{broker}: no raw samples came; run `judder configure --raw` on the board, and check --node")
+    recorded = {name: take.recorded(name, job.stop.is_set()) for name, take in takes.by_node.items()}
+    if takes.passed_over:
+        note = f"{takes.passed_over} was not recorded, as it came late or among too many; name it with --node"
+        next(iter(recorded.values())).notes.append(note)
+    return {name: Recorded(job.folder, [], 0, 1, "", [], f"{name}: no raw samples came") for name in nodes} | recorded
+
+
+class _Takes:
+    def __init__(self, job: RecordingJob, wanted: set[str], files: ExitStack) -> None:
+        self.by_node: dict[str, _Take] = {}
+        self.passed_over = ""  # one such node
+        self._job, self._wanted, self._files = job, wanted, files
+        self._expected: dict[str, dict[str, Any]] = {}  # from the status of each live node that has raw samples on
+        self._alone = False
+        self._deadline = time.monotonic() + recording_job.PATIENCE
+
+    def add(self, report: Report) -> None:
+        take = self.by_node.get(report.node)
+        if report.kind == "raw":
+            if take := take or self._begin(report):
+                take.add(report.fields)
+        elif report.kind == "status" and take:
+            take.count_clipped(report.fields)
+        elif report.kind == "status" and report.fields["raw"] and len(self._expected) < 100 * NODES_MAX:
+            self._expected[report.node] = {key: report.fields[key] for key in ("boot", "sensor", "clipped")}
+        elif report.kind != "online":
+            self._expected.pop(report.node, None)
+
+    def over(self) -> bool:
+        shares = [take.share for take in self.by_node.values() if not take.over()]
+        self._job.progress(min(shares, default=0))
+        missing = not self.by_node or (
+            not self._alone and (self._wanted or self._expected.keys()) - self.by_node.keys()
+        )
+        return not shares and not (missing and time.monotonic() < self._deadline)
+
+    def _begin(self, report: Report) -> "_Take | None":
+        if self._alone or len(self.by_node) >= NODES_MAX or time.monotonic() > self._deadline:
+            self.passed_over = report.node
+            return None
+        self._alone = not self.by_node and len(self._wanted or {report.node, *self._expected}) == 1
+        folder = self._job.folder if self._alone else self._folder_for(report.node)
+        take = _Take(folder, self._job.seconds, report.fields["rate"], self._expected.get(report.node))
+        self._files.enter_context(take.files)
+        return self.by_node.setdefault(report.node, take)
+
+    def _folder_for(self, node: str) -> Path:
+        """Inside the job's, even for a node called `..`; and its own, even where letter case is ignored."""
+        name = re.sub(r"^\.|\.$", "_", node)
+        taken = {take.files.folder.name.lower() for take in self.by_node.values()}
+        while name.lower() in taken:
+            name += "_"
+        return self._job.folder / name
+
+
+class _Take:
+    """One node's recording."""
+
+    def __init__(self, folder: Path, seconds: float, rate: float, status: dict[str, Any] | None) -> None:
+        self.sensor = re.sub(r"[^\w.-]", "_", status["sensor"]) if status else "unknown"
+        self.files = RecordingFiles(folder, float(rate), self.sensor)
+        self._total = max(1, round(seconds * rate))
+        self._status = status
+        self._clipped = self._gaps = 0
+        self._position = 0  # of the next sample in the recording, counting lost ones
+        self._last: tuple[str, float, int] | None = None  # the boot, scale and index that would continue the last block
+        self._trouble = ""
+        self._deadline = time.monotonic() + recording_job.PATIENCE
+
+    @property
+    def share(self) -> float:
+        return self.files.samples / self._total
+
+    def over(self) -> bool:
+        return self.share >= 1 or bool(self._trouble) or time.monotonic() > self._deadline
+
+    def add(self, block: dict[str, Any]) -> None:
+        if self.share >= 1 or self._trouble:
+            return
+        if abs(block["rate"] / self.files.rate - 1) > RATE_DRIFT:
+            self._trouble = f"its rate changed to {block['rate']:.4g} Hz"
+            return
+        scale, index = block["scale"], block["index"]
+        samples = [(x * scale, y * scale, z * scale) for x, y, z in struct.iter_unpack("<3h", block["data"])]
+        if self._last and self._last != (block["boot"], scale, index):
+            self._gaps += 1
+            self._position += max(1, index - self._last[2]) if block["boot"] == self._last[0] else len(samples)
+        self._last = block["boot"], scale, (index + len(samples)) % 2**32
+        self.files.rate = float(block["rate"])
+        self.files.add(self._position, samples[: self._total - self.files.samples])
+        self._position += len(samples)
+        self._deadline = time.monotonic() + recording_job.PATIENCE + min(len(samples) / block["rate"], SLOWEST_BLOCK)
+
+    def count_clipped(self, status: dict[str, Any]) -> None:
+        if self._status and self._status["boot"] == status["boot"] and self.share < 1:
+            self._clipped += max(0, status["clipped"] - self._status["clipped"])
+        self._status = status
+
+    def recorded(self, name: str, stopped: bool) -> Recorded:
+        files, notes = self.files, []
+        if self._gaps:
+            notes.append(f"{files.folder}: gaps in the samples: {self._gaps:,}; a new file starts after each")
+        if self._clipped:
+            notes.append(
+                f"{files.folder}: {self._clipped:,} samples were clipped; give `judder configure` a wider --range"
+            )
+        trouble = self._trouble or ("" if self.share >= 1 or stopped else "it has fallen silent")
+        return Recorded(
+            files.folder, files.paths, files.samples, files.rate, self.sensor, notes, trouble and f"{name}: {trouble}"
+        )

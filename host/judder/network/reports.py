@@ -1,0 +1,92 @@
+"""Reading what arrives from the broker, none of which is trusted."""
+
+import base64
+import json
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from judder.network.messages import NAME, OFFLINE, ONLINE, VERSION, Message
+
+PAYLOAD_MAX = 4096  # bytes
+TEXT_MAX = 200
+
+Check = Callable[[Any], bool]
+
+
+class Report(NamedTuple):
+    node: str
+    kind: str  # the topic's last level; for availability: online, offline, or gone if it has been removed
+    fields: dict[str, Any]  # checked; raw `data` is bytes
+    retained: bool
+
+
+def _text(value: object) -> bool:
+    return type(value) is str and len(value) <= TEXT_MAX and value.isascii() and value.isprintable()
+
+
+def _flag(value: object) -> bool:
+    return type(value) is bool
+
+
+def _count(value: object) -> bool:
+    return type(value) is int and 0 <= value < 2**32
+
+
+def _between(least: float, most: float) -> Check:
+    return lambda value: type(value) in (int, float) and least <= value <= most  # which NaN is not
+
+
+_VERDICT: dict[str, Check] = {
+    "boot": _text,
+    "index": _count,
+    "time": _between(0, 2**32),
+    "score": _between(0, 1e39),
+    "anomalous": _flag,
+    "alert": _flag,
+    "cause": _text,
+}
+_CHECKS: dict[str, dict[str, Check]] = {
+    "verdict": _VERDICT,
+    "alert": _VERDICT | dict.fromkeys(("seq", "dropped", "age"), _count),
+    "status": {"rate": _between(0, 1e6), "raw": _flag, "alert": _flag}
+    | dict.fromkeys(("boot", "board", "state", "sensor", "health", "model", "reason", "cause"), _text)
+    | dict.fromkeys(("lost", "clipped", "seq", "dropped"), _count),
+    "raw": {"boot": _text, "index": _count, "rate": _between(0.1, 1e6), "scale": _between(1e-12, 1e3)},
+}
+_AVAILABILITY = {ONLINE: "online", OFFLINE: "offline", b"": "gone"}
+
+
+def read_report(message: Message) -> Report | None:
+    """None for a message that says nothing. Raises ValueError, with a few words of its own, for one that is unsound."""
+    levels = message.topic.split("/")
+    if len(levels) != 3 or not NAME.fullmatch(levels[1]):
+        raise ValueError("a name that no node can have")
+    _, node, kind = levels
+    if len(message.payload) > PAYLOAD_MAX:
+        raise ValueError("too long")
+    if kind == "availability" and message.payload in _AVAILABILITY:
+        return Report(node, _AVAILABILITY[message.payload], {}, message.retain)
+    if not message.payload or (message.retain and kind != "status"):  # a removal, or something stale
+        return None
+    try:
+        fields = json.loads(message.payload.decode())
+    except (ValueError, RecursionError):
+        raise ValueError("not JSON") from None
+    if type(fields) is not dict or kind not in _CHECKS or fields.get("v") != VERSION:
+        raise ValueError(f"not a report of version {VERSION}")
+    for key, check in _CHECKS[kind].items():
+        if not check(fields.get(key)):
+            raise ValueError(f"no sound `{key}`")
+    if kind == "raw":
+        fields["data"] = _samples(fields.get("data"))
+    return Report(node, kind, fields, message.retain)
+
+
+def _samples(text: Any) -> bytes:
+    try:
+        data = base64.b64decode(text, validate=True)
+    except (TypeError, ValueError):
+        data = b""
+    if not data or len(data) % 6:
+        raise ValueError("no sound `data`")
+    return data

@@ -1,0 +1,84 @@
+"""Every node on a broker, as a source of events for `judder.board.sources.merge`."""
+
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from judder.board.events import Event, Gone, Notice
+from judder.network.broker import Broker
+from judder.network.node import Node
+from judder.network.reports import Report
+from judder.network.subscription import Subscription
+
+if TYPE_CHECKING:
+    from judder.model import Model
+
+NODES_MAX = 5000
+SETTLED_AFTER = 4.0  # seconds of reports, after which a flood of new names cannot push a node out
+
+
+class NetworkSource:
+    """With a `model`, the nodes that publish raw samples are scored here. `nodes` picks some by name."""
+
+    def __init__(
+        self, broker: Broker, model: "Model | None" = None, nodes: Sequence[str] = (), session: str | None = None
+    ) -> None:
+        kinds = ["availability", "status", "alert", "verdict"]  # so that a dead node's old status is known for that
+        self._subscription = Subscription(broker, [*kinds, "raw"] if model else kinds, nodes, session)
+        self._model = model
+        self._nodes: dict[str, Node] = {}
+        self._unsettled: OrderedDict[str, None] = OrderedDict()  # oldest first
+        self._crowded = False
+
+    def __call__(self, stop: threading.Event) -> Iterator[Event]:
+        yield Notice(str(self._subscription.broker), "listening for nodes")
+        reviewed = time.monotonic()
+        for heard in self._subscription.listen(stop):
+            now = time.monotonic()
+            if isinstance(heard, Report):
+                yield from self._take(heard, now)
+            elif heard:
+                yield heard
+            elif now - reviewed >= 1:
+                reviewed = now
+                yield from self._review(now)
+
+    def _take(self, report: Report, now: float) -> Iterator[Event]:
+        if report.kind == "gone":
+            yield from self._remove(report.node)
+            return
+        if report.node not in self._nodes:
+            yield from self._admit(report.node, now)
+        node = self._nodes[report.node]
+        if self._model and report.kind == "status":
+            from judder.network.raw_scoring import RawScorer
+
+            node.scorer = (node.scorer or RawScorer(self._model, node.name)) if report.fields["raw"] else None
+        yield from node.take(report, now)
+
+    def _admit(self, name: str, now: float) -> Iterator[Event]:
+        if len(self._nodes) >= NODES_MAX:
+            if not self._crowded:
+                text = f"more than {NODES_MAX:,} nodes, so the newest come and go; pick some with --node"
+                yield Notice(str(self._subscription.broker), text)
+            self._crowded = True
+            yield from self._remove(next(iter(self._unsettled or self._nodes)))
+        self._nodes[name] = Node(name, now)
+        self._unsettled[name] = None
+
+    def _remove(self, name: str) -> Iterator[Gone]:
+        self._unsettled.pop(name, None)
+        if self._nodes.pop(name, None):
+            yield Gone(name)
+
+    def _review(self, now: float) -> Iterator[Event]:
+        for node in self._nodes.values():
+            # A tenth of the places stay open, so that newcomers push out only each other.
+            if (
+                node.heard - node.first_heard > SETTLED_AFTER
+                and len(self._nodes) - len(self._unsettled) < 0.9 * NODES_MAX
+            ):
+                self._unsettled.pop(node.name, None)
+            yield from node.review(now, self._subscription.connected_at)

@@ -1,0 +1,114 @@
+"""Listening to nodes in a session that the broker keeps while the connection is down."""
+
+import secrets
+import threading
+import time
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
+
+from paho.mqtt.client import MQTTMessage
+from paho.mqtt.enums import MQTTProtocolVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
+
+from judder.board.events import Notice
+from judder.errors import JudderError
+from judder.network.broker import KEEPALIVE, PATIENCE, Broker, BrokerError
+from judder.network.messages import NAME, ROOT, Message
+from judder.network.reports import PAYLOAD_MAX, Report, read_report
+
+RETRY_EVERY = 0.5  # seconds; sooner than a board tries, in case the broker has lost its sessions
+SESSION_SECONDS = 7 * 86400
+BATCH = 500  # messages
+COMPLAIN_EVERY = 60.0  # seconds
+
+
+class Subscription:
+    """Connects at once, or raises BrokerError. With a `session` name, the broker keeps alerts for the next run too."""
+
+    def __init__(
+        self, broker: Broker, kinds: Sequence[str], nodes: Sequence[str] = (), session: str | None = None
+    ) -> None:
+        for option, name in [*(("--node", node) for node in nodes), ("--session", "-" if session is None else session)]:
+            if not NAME.fullmatch(name):
+                raise JudderError(f"{option} {name!r}: a name is 1 to 32 letters, digits, dots, dashes and underscores")
+        self.broker = broker
+        self.connected_at: float | None = None  # time.monotonic()
+        self._kept = session is not None
+        # Only alerts are queued for a monitor that is away, or the rest would crowd them out at the broker.
+        self._filters = [(f"{ROOT}/{node}/{kind}", int(kind == "alert")) for kind in kinds for node in nodes or "+"]
+        self._arrived: list[MQTTMessage] = []
+        self._ignored, self._complain_at = 0, 0.0
+        self._client = broker.client(f"judder-monitor-{session or secrets.token_hex(4)}", MQTTProtocolVersion.MQTTv5)
+        self._client.on_message = lambda _client, _data, message: self._arrived.append(message)
+        self._connect()
+
+    def listen(self, stop: threading.Event) -> Generator[Report | Notice | None]:
+        """Reports, and news of the broker. None comes at least once a second or so, for keeping time."""
+        try:
+            while not stop.is_set():
+                if self.connected_at is None:
+                    yield from self._reconnect(stop)
+                else:
+                    yield from self._receive()
+                yield None
+        finally:
+            leaving = Properties(PacketTypes.DISCONNECT)  # type: ignore[no-untyped-call]
+            leaving.SessionExpiryInterval = SESSION_SECONDS if self._kept else 0
+            self._client.disconnect(properties=leaving)
+
+    def _connect(self) -> None:
+        terms = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+        terms.SessionExpiryInterval = SESSION_SECONDS
+        terms.MaximumPacketSize = 4 * PAYLOAD_MAX  # the broker then keeps a huge message to itself
+        answers: list[ReasonCode] = []
+        granted: list[ReasonCode] = []
+        client = self._client
+        client.on_connect = lambda _client, _data, _flags, code, _properties: answers.append(code)
+        client.on_subscribe = lambda _client, _data, _mid, codes, _properties: granted.extend(codes)
+        try:
+            client.connect(self.broker.host, self.broker.port, KEEPALIVE, clean_start=False, properties=terms)
+            self._wait_for(answers)
+            if answers and not answers[0].is_failure:
+                client.subscribe(self._filters)
+                self._wait_for(granted)
+        except (OSError, ValueError) as error:
+            raise BrokerError(self.broker, error) from None
+        refusal = next((code for code in answers + granted if code.is_failure), None)
+        if refusal is not None or not granted:
+            raise BrokerError(self.broker, refusal)
+        self.connected_at = time.monotonic()
+
+    def _wait_for(self, answers: list[ReasonCode]) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while not answers and time.monotonic() < deadline and not self._client.loop(0.5):
+            pass
+
+    def _reconnect(self, stop: threading.Event) -> Iterator[Notice]:
+        if not stop.wait(RETRY_EVERY):
+            with suppress(BrokerError):
+                self._connect()
+                yield Notice(str(self.broker), "the broker is back")
+
+    def _receive(self) -> Iterator[Report | Notice]:
+        failed, count = self._client.loop(0 if self._arrived else 0.2), 0
+        while not failed and count < len(self._arrived) < BATCH:  # with no select between the messages of a burst
+            count = len(self._arrived)
+            failed = self._client.loop_read()
+        arrived, self._arrived = self._arrived, []
+        for message in arrived:
+            try:
+                if report := read_report(Message(message.topic, bytes(message.payload), message.qos, message.retain)):
+                    yield report
+            except ValueError as error:
+                yield from self._complain(error)
+        if failed:
+            self.connected_at = None
+            yield Notice(str(self.broker), "the broker is lost; alerts wait on the nodes until it is back")
+
+    def _complain(self, error: ValueError) -> Iterator[Notice]:
+        self._ignored += 1
+        if time.monotonic() >= self._complain_at:
+            self._complain_at = time.monotonic() + COMPLAIN_EVERY
+            yield Notice(str(self.broker), f"ignored a message ({error}); {self._ignored:,} so far")
