@@ -66,6 +66,7 @@ void setup() {
   attach_serial(port);
   attach_storage(port);
   attach_network(port);
+  attach_mqtt(port);
   port.micros = read_micros;
   port.board_id = read_mac();
   port.build_id = judder_crc32(0, JUDDER_BUILD, sizeof JUDDER_BUILD);
@@ -74,6 +75,7 @@ void setup() {
   port.built_in_size = sizeof judder_trained_image;
 #endif
   judder_start(&board, &port);
+  start_mqtt(board);
   // On Arduino's core, which on a chip with two is not the radio's.
   const BaseType_t created = xTaskCreatePinnedToCore(sample_forever, "sampler", sampler_stack_bytes, nullptr,
                                                      sampler_priority, nullptr, xPortGetCoreID());
@@ -82,5 +84,7 @@ void setup() {
 
 void loop() {
   esp_task_wdt_reset();
-  if (!judder_poll(&board)) vTaskDelay(1);
+  const bool more = judder_poll(&board);
+  poll_mqtt();
+  if (!more) vTaskDelay(1);
 }

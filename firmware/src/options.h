@@ -28,6 +28,9 @@ constexpr int usual_sda = 21, usual_scl = 22, usual_buzzer = 25, usual_led = 2;
 #ifndef JUDDER_LED  // high while lit; -1 for none
 #define JUDDER_LED usual_led
 #endif
+#ifndef JUDDER_MQTT  // 0 leaves Wi-Fi, TLS and MQTT out of the firmware
+#define JUDDER_MQTT 1
+#endif
 #ifndef JUDDER_BUILD  // any text that differs from one flashing to the next
 #define JUDDER_BUILD __DATE__ __TIME__
 #endif

@@ -23,8 +23,10 @@ def test_it_compiles_to_xtensa_code(board, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
-def test_the_buzzer_and_led_can_be_left_out(tmp_path):
-    done = compile_port("esp32dev", tmp_path, "-fsyntax-only", "-DJUDDER_BUZZER=-1", "-DJUDDER_LED=-1")
+def test_the_buzzer_led_and_mqtt_can_be_left_out(tmp_path):
+    done = compile_port(
+        "esp32dev", tmp_path, "-fsyntax-only", "-DJUDDER_BUZZER=-1", "-DJUDDER_LED=-1", "-DJUDDER_MQTT=0"
+    )
     assert done.returncode == 0, done.stderr
 
 

@@ -11,6 +11,8 @@ from judder.board.link import Link
 from judder.board.pushing import push
 from judder.board.recording import record
 from judder.board.recording_job import RecordingJob
+from judder.network.broker import Broker
+from judder.network.configuring import Changes, await_outcome, configure, forget
 from support.fake_esp import FAKES, compile_port
 from support.mcu import CORE, SANITISERS
 
@@ -71,3 +73,46 @@ def test_the_watchdog_resets_a_board_whose_sampler_hangs(program):
     with running(program, hang=1) as (process, _):
         assert process.wait(60) == 3
         assert b"watchdog" in process.stderr.read()
+
+
+def join(link, host, key=b"open sesame", **broker):
+    configure(link, Changes(wifi="plant", wifi_password=key, broker=Broker(host, **broker)))
+    return await_outcome(link).state
+
+
+def printed_until(process, start):
+    lines = []
+    while not lines or not lines[-1].startswith(start):
+        lines.append(process.stderr.readline().decode())
+        assert lines[-1]
+    return lines
+
+
+def test_each_network_trouble_is_named_and_the_settings_survive_a_reboot(program, tmp_path):
+    with running(program, flash=tmp_path / "flash") as (process, link):
+        assert join(link, "good", b"wrong password") == "no-wifi"
+        assert [join(link, host) for host in ("absent", "strict", "stranger")] == [
+            "unreachable",
+            "refused",
+            "untrusted",
+        ]
+        assert join(link, "good", tls=True) == "online"
+        assert " tls=1 bundle=1 ca=0 login=: " in printed_until(process, "connect")[-1]
+        assert join(link, "good", tls=True, authorities=(bytes(900),), user="me", password='"é"'.encode()) == "online"
+    with running(program, flash=tmp_path / "flash") as (process, link):
+        node = "a4cf12c0ffee"
+        connect = f'connect judder-{node} tls=1 bundle=0 ca=900 login=me:"é" will=judder/{node}/availability\n'
+        assert printed_until(process, "connect")[-1] == connect
+        assert '"boot":"00000000"' not in printed_until(process, f"publish judder/{node}/status")[-1]
+        forget(link)
+        assert f"publish judder/{node}/status \n" in printed_until(process, "wifi off")
+
+
+def test_a_broker_that_does_not_answer_is_left_and_never_holds_up_the_sampling(program, tmp_path):
+    with running(program, flash=tmp_path / "flash") as (process, link):
+        join(link, "mute")
+        for _ in range(2):
+            printed_until(process, "connect")
+        assert join(link, "stuck") == "online"
+        recorded = record(link, RecordingJob(tmp_path / "fan", seconds=5, rate=1000))
+        assert (recorded.samples, recorded.notes) == (5000, [])

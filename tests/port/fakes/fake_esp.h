@@ -110,6 +110,8 @@ int usb_serial_jtag_read_bytes(void *, uint32_t size, TickType_t);
 int usb_serial_jtag_write_bytes(const void *, size_t, TickType_t);
 #endif
 
+#include "fake_radio.h"
+
 enum { ESP_PARTITION_TYPE_DATA, ESP_PARTITION_SUBTYPE_ANY, ESP_PARTITION_MMAP_DATA };
 using esp_partition_mmap_handle_t = uint32_t;
 struct esp_partition_t;

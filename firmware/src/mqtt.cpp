@@ -1,0 +1,70 @@
+// Joins the core's MQTT module to a task that does its jobs, so that loop() never waits for the network.
+#include "options.h"
+#include "port.h"
+#if JUDDER_MQTT
+
+#include "bootloader_random.h"
+#include "esp_random.h"
+#include "freertos/FreeRTOS.h"
+#include "freertos/queue.h"
+#include "freertos/task.h"
+#include "radio.h"
+
+namespace {
+
+constexpr uint32_t radio_stack_bytes = 6144;
+constexpr UBaseType_t radio_priority = 1;  // loop()'s
+
+judder_mqtt mqtt;
+judder_mqtt_client client;
+QueueHandle_t jobs, outcomes;
+
+void work_forever(void *) {
+  for (;;) {
+    const judder_mqtt_job *job;
+    if (!xQueueReceive(jobs, &job, portMAX_DELAY)) continue;
+    const judder_mqtt_outcome outcome = do_job(*job);
+    xQueueSend(outcomes, &outcome, portMAX_DELAY);
+  }
+}
+
+void begin(void *, const judder_mqtt_job *job) { xQueueSend(jobs, &job, 0); }
+
+judder_mqtt_outcome outcome(void *) {
+  judder_mqtt_outcome outcome;
+  return xQueueReceive(outcomes, &outcome, 0) ? outcome : JUDDER_MQTT_BUSY;
+}
+
+}  // namespace
+
+void attach_mqtt(judder_port &port) {
+  port.on_window = [](void *, const judder_window *window) { judder_mqtt_on_window(&mqtt, window); };
+  port.on_status = [](void *, const judder_status *status) { judder_mqtt_on_status(&mqtt, status); };
+  port.on_command = [](void *, const judder_command *command) { return judder_mqtt_on_command(&mqtt, command); };
+  port.on_samples = [](void *, uint32_t index, const int16_t *samples, uint32_t count) {
+    judder_mqtt_on_samples(&mqtt, index, samples, count);
+  };
+}
+
+void start_mqtt(judder_board &board) {
+  bootloader_random_enable();  // the generator has no other entropy until the radio is on
+  client = {nullptr, begin, outcome, esp_random()};
+  bootloader_random_disable();
+  jobs = xQueueCreate(1, sizeof(const judder_mqtt_job *));
+  outcomes = xQueueCreate(1, sizeof(judder_mqtt_outcome));
+  const bool created =
+      jobs && outcomes &&
+      xTaskCreate(work_forever, "radio", radio_stack_bytes, nullptr, radio_priority, nullptr) == pdPASS;
+  ESP_ERROR_CHECK(created ? ESP_OK : ESP_ERR_NO_MEM);
+  judder_mqtt_start(&mqtt, &board, &client);
+}
+
+void poll_mqtt() { judder_mqtt_poll(&mqtt); }
+
+#else
+
+void attach_mqtt(judder_port &) {}
+void start_mqtt(judder_board &) {}
+void poll_mqtt() {}
+
+#endif
