@@ -1,5 +1,8 @@
 from judder.board import Board
+from judder.network import Network
 from judder.running import run
 from judder.wiring import Wiring
 
-run(Board(Wiring()))
+board = Board(Wiring())
+Network(board)
+run(board)

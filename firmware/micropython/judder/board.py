@@ -1,6 +1,6 @@
-"""The whole firmware. It has no timer and no thread: MicroPython runs neither during viper code, a collection or a
-write. Instead all work comes in short steps, with the sensor read between them, and none of it makes garbage to speak
-of."""
+"""The whole firmware. It samples with no timer and no thread: MicroPython runs neither during viper code, a
+collection or a write. Instead all work comes in short steps, with the sensor read between them, and none of it makes
+garbage to speak of."""
 
 import gc
 from time import ticks_diff, ticks_ms, ticks_us
@@ -30,6 +30,7 @@ _LISTEN = const(5)  # milliseconds between looks at a quiet console
 _GLANCE = const(31)  # and at what changes slowly: half of the LED's step
 _RUN = const(32)  # samples taken from the ring in a step
 _FROZEN_AFTER = const(100)  # equal samples on all three axes; a live sensor's noise breaks such a run far sooner
+_POSITIONS = const((1 << 29) - 1)  # a larger number would allocate
 _NO_MODEL = "the board has no model; run judder learn or judder push"
 
 
@@ -41,7 +42,10 @@ class Board:
 
     def __init__(self, wiring, source=None, store=None, terminal=None, record_rate: float = 400) -> None:
         gc.collect()
-        self.on_window, self.on_status, self.on_tick = [], [], []
+        self.on_window, self.on_samples, self.on_status, self.on_tick = [], [], [], []
+        self.name = self.more_commands = ""  # for `status` and `help`
+        self.idle = 0, 0  # the sensor's Hz and g while there is no model, each 0 for the usual
+        self._position = 0
         self.commands = dict(COMMANDS)
         self.wiring, self.source, self._record_rate = wiring, source, record_rate
         self.store, self.terminal = store or Store(), terminal or Terminal()
@@ -126,13 +130,18 @@ class Board:
         count = run_length(sampler.ring, sampler.taken, min(waiting, _RUN))
         if self._note >> 6 == sampler.order:  # and not taken at a setting that is no longer wanted
             if self.recorder.active:
-                count = self.recorder.take(sampler, count)
-            elif self.monitor and not self._misfit:
+                return sampler.release(self.recorder.take(sampler, count))
+            if self.monitor and not self._misfit:
                 count = self.monitor.take(sampler, count)
+            if self.health == health.OK:
+                for observer in self.on_samples:
+                    observer(sampler, self._position, count)
+            self._position = self._position + count & _POSITIONS
         return sampler.release(count)
 
     def _read_note(self, note: int, lost: int) -> None:
         changed, self._note, self.health = note ^ self._note, note, note & 7
+        self._position += lost
         self.wind_clock()
         if changed & 7 << 3:
             self.sensor = self.sampler.sensor
@@ -176,10 +185,11 @@ class Board:
         if self.monitor:
             self.set_sensor(plan.for_model(self.sensor, self.monitor.model))
         else:
-            self.set_sensor(plan.for_recording(self.sensor, self._record_rate, 16))
+            self.set_sensor(plan.for_recording(self.sensor, self.idle[0] or self._record_rate, self.idle[1] or 16))
 
     def set_sensor(self, setting) -> None:
         self.setting, self.range_text = setting, "%g" % setting.reach
+        self._position += 1
         scoring = self.monitor and not self.recorder.active
         self.sampler.set(setting, min(self.monitor.model.window, _FROZEN_AFTER) if scoring else _FROZEN_AFTER)
         if self.monitor:

@@ -28,7 +28,7 @@ def _help(board, fields: dict) -> None:
         "status, record [seconds=S] [rate=HZ] [range=G], stop, push size=BYTES, "
         "chunk offset=N data=BASE64, commit id=HEX, forget"
     )
-    agree(board, "help", ' commands="%s"' % usage)
+    agree(board, "help", ' commands="%s%s"' % (usage, board.more_commands))
 
 
 def _optional(fields: dict, key: str, least: float, most: float, default: float) -> float:
@@ -59,7 +59,7 @@ def _stop(board, fields: dict) -> None:
     agree(board, "stop")
 
 
-def _on_flash(board, action, *arguments):
+def on_flash(board, action, *arguments):
     """Flash stops the whole chip while it changes."""
     board.sampler.excused = True
     try:
@@ -72,24 +72,29 @@ def _on_flash(board, action, *arguments):
 def _push(board, fields: dict) -> None:
     if not 0 < (size := whole_number(fields.get("size"))) <= IMAGE_MAX:
         raise RefusalError("argument", "size is 1 to 32768 bytes")
-    _on_flash(board, board.store.begin, size)
+    on_flash(board, board.store.begin, size)
     agree(board, "push", " next=0 chunk=%d" % _CHUNK)
 
 
-def _chunk(board, fields: dict) -> None:
-    store, offset, text = board.store, whole_number(fields.get("offset")), fields.get("data", "").encode()
+def from_base64(text: str):
+    """Its bytes, or None."""
     try:
         data = binascii.a2b_base64(text)  # which skips what it does not understand
     except ValueError:
-        data = b""
-    if offset < 0 or not 0 < len(data) <= _CHUNK or binascii.b2a_base64(data)[:-1] != text:
+        return None
+    return data if binascii.b2a_base64(data)[:-1] == text.encode() else None
+
+
+def _chunk(board, fields: dict) -> None:
+    store, offset, data = board.store, whole_number(fields.get("offset")), from_base64(fields.get("data", ""))
+    if offset < 0 or not data or len(data) > _CHUNK:
         raise RefusalError("argument", "a chunk has an offset, and 1 to 144 bytes of data in base64")
     if not store.size:
         raise RefusalError("sequence", "no push is under way")
     if offset == store.received:
         if len(data) > store.size - offset:
             raise RefusalError("argument", "the data runs past the size given to push")
-        _on_flash(board, store.append, data)
+        on_flash(board, store.append, data)
     agree(board, "chunk", " next=%d" % store.received)
 
 
@@ -142,12 +147,12 @@ def _commit(board, fields: dict) -> None:
     if not repeated:
         if not store.size or store.received < store.size:
             raise RefusalError("sequence", "part of the image is missing" if store.size else "no push is under way")
-        _on_flash(board, _install_in_any_room, board, id)
+        on_flash(board, _install_in_any_room, board, id)
     agree(board, "commit", " model=" + id)
 
 
 def _forget(board, fields: dict) -> None:
-    if _on_flash(board, board.store.forget):
+    if on_flash(board, board.store.forget):
         board.load_model()
     agree(board, "forget")
 

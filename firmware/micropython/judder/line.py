@@ -87,13 +87,13 @@ class Line:
     """`begin`, add pieces, `send`. A prefix holds any space, key and equals sign; all text is printable ASCII."""
 
     def __init__(self, terminal) -> None:
-        self._terminal, self._text, self._size = terminal, bytearray(_LINE_MAX), 0
+        self._terminal, self.buffer, self.size = terminal, bytearray(_LINE_MAX), 0
 
     def begin(self, word: str) -> None:
-        self._size = _copy(self._text, 0, word, len(word))
+        self.size = _copy(self.buffer, 0, word, len(word))
 
     def text(self, prefix: str, text: str) -> None:
-        self._size = _copy(self._text, _copy(self._text, self._size, prefix, len(prefix)), text, len(text))
+        self.size = _copy(self.buffer, _copy(self.buffer, self.size, prefix, len(prefix)), text, len(text))
 
     def quoted(self, prefix: str, text: str) -> None:
         """In quotes, if it needs them."""
@@ -104,8 +104,8 @@ class Line:
             self.text(text, '"')
 
     def whole(self, prefix: str, value: int, least_digits: int = 1) -> None:
-        self._size = _copy(self._text, self._size, prefix, len(prefix))
-        self._size = _decimal(self._text, self._size, min(value, 0x3FFFFFFF), least_digits)
+        self.size = _copy(self.buffer, self.size, prefix, len(prefix))
+        self.size = _decimal(self.buffer, self.size, min(value, 0x3FFFFFFF), least_digits)
 
     def real(self, prefix: str, value: int) -> None:
         """Six digits of one of judder.reals."""
@@ -124,8 +124,8 @@ class Line:
                 self.whole("e" if places < 0 else "e-", abs(places))
 
     def base64(self, prefix: str, data, size: int) -> None:
-        self._size = _base64(self._text, _copy(self._text, self._size, prefix, len(prefix)), data, size)
+        self.size = _base64(self.buffer, _copy(self.buffer, self.size, prefix, len(prefix)), data, size)
 
     def send(self) -> bool:
         """False if there was no room for it."""
-        return self._terminal.queue(self._text, _seal(self._text, self._size))
+        return self._terminal.queue(self.buffer, _seal(self.buffer, self.size))

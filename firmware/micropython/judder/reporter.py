@@ -45,6 +45,8 @@ class Reporter:
         line.text(" model=", board.monitor.model.id if board.monitor else "none")
         line.text(" origin=", board.origin)
         line.text(" alert=", "1" if board.alert() else "0")
+        if board.name:
+            line.text(" name=", board.name)
         if reason := board.reason():
             line.quoted(" reason=", reason)
         line.send()

@@ -37,6 +37,7 @@ class Sampler:
         self.given = self.taken = self.clipped = 0
         self.trim = 0  # the true rate over the nominal one; 0 until measured
         self.excused = False  # set it after holding the chip up on purpose: a gap, but no fault
+        self.lenient = False  # the same, for as long as it is set
         self.sensor, self.due = None, ticks_us()
         self.order = 0
         self._wiring, self._source = wiring, source
@@ -120,7 +121,7 @@ class Sampler:
             self._covered = ticks_add(self._covered, missed * self._period + (missed * self._period_fraction >> 16))
 
     def _overflowed(self, now: int) -> None:
-        if not self.excused:
+        if not (self.excused or self.lenient):
             self._health, self._last_overflow = OVERFLOW, now
 
     def _search(self, now: int) -> None:

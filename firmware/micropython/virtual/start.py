@@ -13,8 +13,10 @@ import uctypes
 import vfs
 import world
 from peripherals import Console, Flash, GenericSource
+from radio import Radio
 
 from judder.board import Board
+from judder.network import Network
 from judder.running import run
 from judder.store import Store
 from judder.terminal import Terminal
@@ -52,9 +54,22 @@ def make_board() -> Board:
     paced = not world.in_lockstep()  # where every verdict is wanted, however fast the sensor
     wiring = Wiring(machine.SDA, machine.SCL, machine.BUZZER, machine.LED)
     board = VirtualBoard(wiring, source, Store(FLASH, BUILT_IN), Terminal(Console(paced), paced), world.replay_rate())
+    Network(board, Radio, FLASH)
     if source:
         board.on_window.append(source.follow_gain)
     return board
+
+
+def run_until_reset(make, flash: Flash) -> None:
+    board = make()
+    try:
+        run(board)
+    except (world.PowerCut, KeyboardInterrupt):  # there is no REPL to stop at, so Ctrl-C restarts it
+        pass
+    flash.dead = True
+    board.store.abandon()  # or the collector would close its file later, on the next start's flash
+    for name in list(board.__dict__):  # or one stale word on the stack would keep it all through the reset
+        delattr(board, name)
 
 
 def main(make=make_board) -> None:
@@ -63,14 +78,7 @@ def main(make=make_board) -> None:
     while world.power_on():
         flash = mount(world.build_id() != build, build is None)
         build = world.build_id()
-        board = make()
-        try:
-            run(board)
-        except (world.PowerCut, KeyboardInterrupt):  # there is no REPL to stop at, so Ctrl-C restarts it
-            pass
-        flash.dead = True
-        board.store.abandon()  # or the collector would close its file later, on the next start's flash
-        board = None
+        run_until_reset(make, flash)
         vfs.umount(FLASH)
         gc.collect()
 

@@ -33,6 +33,11 @@ built_in = _function("built_in", "p")
 built_in_size = _function("built_in_size", "i")
 build_id = _function("build_id", "I")
 board_id = _function("board_id", "Q")
+radio_word = _function("radio_word", "v", "Pi")
+radio_whole = _function("radio_whole", "v", "i")
+radio_send = _function("radio_send", "v")
+radio_outcome = _function("radio_outcome", "i")
+random = _function("random", "I")
 
 OVERFLOWED = -2
 SECTOR = 4096

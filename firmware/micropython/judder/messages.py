@@ -1,0 +1,146 @@
+"""The topics and payloads of docs/network.md. Reports are put together on the board's line, to make little garbage."""
+
+import micropython
+from micropython import const
+
+from judder.health import WORDS
+
+BLOCK = const(256)  # samples
+_PIECE = const(32)  # samples that fit a line
+
+ENTITIES = (
+    (
+        "binary_sensor/%s/problem",
+        "Problem",
+        "status",
+        '"device_class":"problem","value_template":'
+        "\"{{ 'ON' if value_json.alert else 'OFF' if value_json.state == 'monitoring' else 'None' }}\"",
+    ),
+    (
+        "sensor/%s/score",
+        "Score",
+        "verdict",
+        '"state_class":"measurement","suggested_display_precision":2,"value_template":"{{ value_json.score }}"',
+    ),
+    ("sensor/%s/cause", "Cause", "status", '"value_template":"{{ value_json.cause or \'none\' }}"'),
+    ("sensor/%s/state", "State", "status", '"entity_category":"diagnostic","value_template":"{{ value_json.state }}"'),
+)
+_ENTITY = (
+    '{"name":"%s","unique_id":"%s_%s","state_topic":"%s","availability_topic":"%s","expire_after":120,%s,'
+    '"device":{"identifiers":["%s"],"name":"%s","model":"judder"},"origin":{"name":"judder"}}'
+)
+
+
+@micropython.viper
+def _append(to: ptr8, at: int, text: ptr8, count: int) -> int:
+    for i in range(count):
+        to[at + i] = text[i]
+    return at + count
+
+
+def _escaped(text: str) -> str:
+    """`text` is printable ASCII with no double quote, as on the serial line."""
+    return text.replace("\\", "\\\\") if "\\" in text else text
+
+
+class Messages:
+    """Each method but `use` begins one of the client's jobs."""
+
+    def __init__(self, board, client) -> None:
+        self._board, self._client, self._line = board, client, board.line
+        self._start = '{"v":1,"boot":"%04x%04x"' % (client.boot >> 16, client.boot & 0xFFFF)
+        self._payload, self._size = memoryview(bytearray(8 * BLOCK + 256)), 0
+
+    def use(self, name: str) -> None:
+        self._name = name or self._board.wiring.board_id
+        kinds = "availability", "status", "verdict", "alert", "raw"
+        self._topics = {kind: "judder/%s/%s" % (self._name, kind) for kind in kinds}
+
+    def connect(self, settings: dict) -> None:
+        self._client.connect(settings, "judder-" + self._board.wiring.board_id, self._topics["availability"])
+
+    def retained(self, kind: str, payload: bytes) -> None:
+        self._client.publish(self._topics[kind], payload, 1, True)
+
+    def entity(self, number: int, present: bool) -> None:
+        path, name, kind, particular = ENTITIES[number]
+        device, topics = "judder_" + self._board.wiring.board_id, self._topics
+        parts = name, device, name.lower(), topics[kind], topics["availability"], particular, device, self._name
+        self._client.publish("homeassistant/%s/config" % (path % device), _ENTITY % parts if present else b"", 1, True)
+
+    def status(self, raw: bool, raised, seq: int, dropped: int) -> None:
+        board, line = self._board, self._begin()
+        line.text(',"board":"', board.wiring.board_id)
+        line.text('","state":"', board.state())
+        line.text('","sensor":"', _escaped(board.sensor_name()))
+        line.text('","health":"', WORDS[board.health])
+        line.text('","rate":', board.rate_text)
+        line.whole(',"lost":', board.lost)
+        line.whole(',"clipped":', board.sampler.clipped)
+        line.text(',"model":"', board.monitor.model.id if board.monitor else "none")
+        reason = board.reason()
+        self._flush()
+        line.text('","reason":"', _escaped(reason))
+        line.text('","raw":', "true" if raw else "false")
+        line.text(',"alert":', "true" if raised else "false")
+        self._add_cause(raised)
+        line.whole(',"seq":', seq)
+        line.whole(',"dropped":', dropped)
+        self._end("status", 1, True)
+
+    def verdict(self, verdict: list) -> None:
+        self._add_verdict(verdict)
+        self._end("verdict", 0, False)
+
+    def alert(self, verdict: list, seq: int, dropped: int) -> None:
+        line = self._add_verdict(verdict)
+        line.whole(',"seq":', seq)
+        line.whole(',"dropped":', dropped)
+        line.whole(',"age":', max(0, self._board.seconds - verdict[1]))
+        self._end("alert", 1, False)
+
+    def block(self, index: int, rate: str, g_per_count: float, samples) -> None:
+        line, samples = self._begin(), memoryview(samples)
+        line.whole(',"index":', index)
+        line.text(',"rate":', rate)
+        line.text(',"scale":', "%g" % g_per_count)
+        line.text(',"data":"', "")
+        for first in range(0, 3 * BLOCK, 3 * _PIECE):
+            self._flush()
+            line.base64("", samples[first:], 6 * _PIECE)
+        line.text('"', "")
+        self._end("raw", 0, False)
+
+    def _begin(self):
+        self._size = 0
+        self._line.begin(self._start)
+        return self._line
+
+    def _flush(self) -> None:
+        line = self._line
+        self._size, line.size = _append(self._payload, self._size, line.buffer, line.size), 0
+        self._board.sampler.run()  # so that no stretch is longer than the board's other steps
+
+    def _end(self, kind: str, qos: int, retain: bool) -> None:
+        self._line.text("}", "")
+        self._flush()
+        self._client.publish(self._topics[kind], self._payload[: self._size], qos, retain)
+
+    def _add_verdict(self, verdict: list):
+        line = self._begin()
+        line.whole(',"index":', verdict[0])
+        line.whole(',"time":', verdict[1])
+        line.whole(".", verdict[2], 3)
+        line.real(',"score":', verdict[3])
+        line.text(',"anomalous":', "true" if verdict[4] else "false")
+        line.text(',"alert":', "true" if verdict[5] else "false")
+        self._add_cause(verdict)
+        return line
+
+    def _add_cause(self, verdict) -> None:
+        line = self._line
+        line.text(',"cause":"', verdict[6] if verdict else "")
+        if verdict:
+            line.text(" ", _escaped(verdict[7]))
+            line.text(" ", verdict[8])
+        line.text('"', "")

@@ -1,0 +1,209 @@
+"""What waits for the broker, and which job comes next; as in judder_mqtt.c.
+
+A client has `boot`, 32 random bits. Its `connect(settings, client_id, will_topic)`, `publish(topic, payload, qos,
+retain)` and `disconnect()` each begin a job and return at once. Its `outcome()` is then None until the job has ended,
+and "done" or the trouble afterwards.
+"""
+
+from array import array
+
+from micropython import const
+
+from judder.messages import BLOCK, ENTITIES, Messages
+from judder.ring import copy_axis
+
+_ALERTS = const(32)
+_VERDICTS = const(8)
+_BLOCKS = const(4)  # with the one being filled
+_PAUSE_MAX = const(8)  # seconds between tries
+_PAUSE_REJECTED = const(60)  # after a wrong login or certificate, which is unlikely to mend soon
+_RAW_RANGE = const(4)  # g
+_AWAY = const(0)
+_CONNECTING = const(1)
+_GREETING = const(2)
+_ONLINE = const(3)
+_LEAVING = const(4)
+_LEFT = const(5)
+
+
+class Publisher:
+    """A verdict is a list: index, seconds, millis, score, anomalous, alert, and the three words of its cause."""
+
+    def __init__(self, board, stored, client) -> None:
+        self._board, self._stored, self._client = board, stored, client
+        self._messages = Messages(board, client)
+        self._verdicts = [[0] * 9 for _ in range(_VERDICTS)]
+        self._verdicts_given = self._verdicts_taken = 0
+        self._alerts, self._raised = [], None
+        self._seq = self._dropped = self._sending = self._step = 0
+        self._blocks, self._starts, self._rates, self._scales = None, [0] * _BLOCKS, [0] * _BLOCKS, [0] * _BLOCKS
+        self._blocks_given = self._blocks_taken = self._filled = 0
+        self._busy = self._status_due = self._resting = False
+        self._use_saved()
+        board.on_window.append(self._on_window)
+        board.on_samples.append(self._on_samples)
+        board.on_status.append(self._on_status)
+        board.on_tick.append(self._on_tick)
+
+    def _use_saved(self) -> None:
+        settings = self._settings = self._stored.saved
+        self._phase, self._trouble, self._retry_at, self._pause = _AWAY, "connecting", 0, 0
+        self._messages.use(settings["name"])
+        if not settings["host"]:
+            self._alerts, self._raised, self._verdicts_taken = [], None, self._verdicts_given
+        self._blocks, self._blocks_taken, self._filled = None, self._blocks_given, 0
+        if settings["host"] and settings["raw"]:
+            try:
+                self._blocks = [array("h", range(3 * BLOCK)) for _ in range(_BLOCKS)]
+            except MemoryError:  # the status then says that there are none
+                pass
+        board, before = self._board, self._board.idle
+        board.idle = (settings["rate"], settings["range"] or _RAW_RANGE) if self._blocks else (0, 0)
+        if board.idle != before and not board.monitor:
+            board.follow_model()
+
+    def add_state(self, line) -> None:
+        if self._settings is not self._stored.saved:
+            state = "connecting"
+        else:
+            state = "off" if not self._settings["host"] else "online" if self._phase > _CONNECTING else self._trouble
+        line.text(" state=", state)
+        line.whole(" waiting=", len(self._alerts))
+        line.whole(" dropped=", self._dropped)
+
+    def _report(self) -> None:
+        line = self._board.line
+        line.begin("network")
+        self.add_state(line)
+        line.send()
+
+    def _on_window(self, window) -> None:
+        if not self._settings["host"]:
+            return
+        verdict, detector = self._verdicts[self._verdicts_given % _VERDICTS], window.detector
+        verdict[0], verdict[1], verdict[2] = window.index, window.seconds, window.micros // 1000
+        verdict[3], verdict[4], verdict[5] = detector.score_real, detector.anomalous, detector.alert
+        verdict[6], verdict[7], verdict[8] = detector.cause_axis, detector.cause_label, detector.cause_direction
+        self._verdicts_given += 1
+        self._verdicts_taken = max(self._verdicts_taken, self._verdicts_given - _VERDICTS)
+        if bool(detector.alert) != bool(self._raised):
+            self._change_alert(detector.alert)
+
+    def _change_alert(self, alert: bool) -> None:
+        verdict = list(self._verdicts[(self._verdicts_given - 1) % _VERDICTS])
+        verdict[5], self._raised, self._status_due = alert, verdict if alert else None, True
+        self._seq += 1
+        self._alerts.append(verdict)
+        if len(self._alerts) > _ALERTS:
+            self._alerts.pop(0)
+            self._dropped += 1
+            self._report()
+
+    def _on_status(self, board) -> None:
+        self._status_due = self._resting = True
+        if self._raised and not board.alert():  # the model has gone, and no window will say so
+            self._change_alert(False)
+
+    def _on_samples(self, sampler, index: int, count: int) -> None:
+        first = sampler.taken
+        while count and self._blocks:
+            slot = self._blocks_given % _BLOCKS
+            if index != self._starts[slot] + self._filled or not self._filled:  # no block holds a gap
+                self._starts[slot], self._filled = index, 0
+            part = min(count, BLOCK - self._filled)
+            for axis in range(3):
+                copy_axis(sampler.ring, first, part, axis, self._blocks[slot], 3 * self._filled + axis, 3)
+            first, index, count = first + part, index + part, count - part
+            self._filled = (self._filled + part) % BLOCK
+            if not self._filled:
+                self._blocks_given += 1
+                self._blocks_taken = max(self._blocks_taken, self._blocks_given - _BLOCKS + 1)
+                self._rates[slot], self._scales[slot] = self._board.rate_text, self._board.setting.g_per_count
+
+    def _on_tick(self, board) -> None:
+        if self._resting:  # this step has printed a status line, and is long enough
+            self._resting = False
+            return
+        if self._busy:
+            if not (outcome := self._client.outcome()):
+                return
+            self._finish(outcome)
+        # The client's thread may hold the interpreter up, in a handshake or a collection. That is a gap, but no fault.
+        self._busy = board.sampler.lenient = self._choose()
+
+    def _finish(self, outcome: str) -> None:
+        if self._phase == _LEFT:
+            self._use_saved()
+        elif outcome != "done":
+            news = self._phase != _CONNECTING or outcome != self._trouble
+            longest = _PAUSE_MAX if outcome == "no-wifi" or outcome == "unreachable" else _PAUSE_REJECTED
+            self._pause = min(2 * self._pause or 1, longest)
+            self._phase, self._trouble, self._retry_at = _AWAY, outcome, self._board.seconds + self._pause
+            if news:
+                self._report()
+        elif self._phase == _CONNECTING:
+            self._phase, self._step = _GREETING, 0
+            self._report()
+        elif self._phase == _ONLINE:
+            self._pause = 0
+            if self._sending > self._seq - len(self._alerts):
+                self._alerts.pop(0)
+            elif self._sending:
+                self._dropped -= 1  # pushed out while on its way, but it did arrive
+        self._sending = 0
+
+    def _choose(self) -> bool:
+        """Begins a job. False if there is none."""
+        if self._settings is not self._stored.saved:
+            self._leave(self._settings, self._stored.saved)
+        elif self._phase == _AWAY:
+            if not self._settings["host"] or self._board.seconds < self._retry_at:
+                return False
+            self._phase = _CONNECTING
+            self._messages.connect(self._settings)
+        elif self._phase == _ONLINE:
+            return self._choose_report()
+        elif self._step < len(ENTITIES):
+            self._messages.entity(self._step, True)
+            self._step += 1
+        else:
+            self._messages.retained("availability", b"online")
+            self._phase, self._status_due = _ONLINE, True
+        return True
+
+    def _leave(self, old: dict, new: dict) -> None:
+        """A node that is renamed, moved or forgotten takes its retained messages away."""
+        moved = old["host"] != new["host"] or old["port"] != new["port"]
+        gone = moved or old["name"] != new["name"]
+        step = 99 if self._phase == _AWAY else self._step + 1 if self._phase == _LEAVING else 0
+        self._phase, self._step = _LEAVING, step
+        if step == 0:
+            self._messages.retained("availability", b"" if gone else b"offline")
+        elif step == 1 and gone:
+            self._messages.retained("status", b"")
+        elif step < 2 + len(ENTITIES) and moved:
+            self._messages.entity(step - 2, False)
+        else:
+            self._phase = _LEFT
+            self._client.disconnect()
+
+    def _choose_report(self) -> bool:
+        """Alerts come first, after any older verdicts. So a status never tells of an alert that has not been sent."""
+        alerts, messages = self._alerts, self._messages
+        verdict = self._verdicts_taken < self._verdicts_given and self._verdicts[self._verdicts_taken % _VERDICTS]
+        if alerts and (not verdict or verdict[0] >= alerts[0][0]):
+            self._sending = self._seq - len(alerts) + 1
+            messages.alert(alerts[0], self._sending, self._dropped)
+        elif self._status_due and not alerts:
+            self._status_due = False
+            messages.status(bool(self._blocks), self._raised, self._seq, self._dropped)
+        elif verdict:
+            self._verdicts_taken += 1
+            messages.verdict(verdict)
+        elif self._blocks_taken < self._blocks_given:
+            slot = self._blocks_taken % _BLOCKS
+            self._blocks_taken += 1
+            messages.block(self._starts[slot], self._rates[slot], self._scales[slot], self._blocks[slot])
+        else:
+            return False
+        return True

@@ -1,0 +1,143 @@
+"""The network's settings and their commands. The publisher is loaded only once a broker is set."""
+
+import binascii
+import json
+import os
+
+from micropython import const
+
+from judder.commands import agree, from_base64, on_flash
+from judder.console import RefusalError, whole_number
+from judder.heap import Packed
+
+_VERSION = const(1)
+_CA_MAX = const(2048)
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+# Each with its most bytes, or its highest value.
+_WORDS = {"name": 32, "host": 128}
+_SECRETS = {"ssid": 32, "key": 64, "user": 128, "password": 128}
+_NUMBERS = {"port": 65535, "tls": 1, "raw": 1, "rate": 1000, "range": 16, "time": 0xFFFFFFFF}
+
+
+def _unset() -> dict:
+    settings = dict.fromkeys(("name", "host", "ssid", "key", "user", "password", "ca"), "")
+    settings.update(dict.fromkeys(_NUMBERS, 0))
+    settings["version"] = _VERSION
+    return settings
+
+
+class Settings:
+    """`saved` is replaced whole, never changed; its secrets and `ca` are in base64. The public methods are commands."""
+
+    def __init__(self, board, radio, path: str) -> None:
+        self._board, self._radio, self._path = board, radio, path
+        self._publisher, self._draft, self._repeatable = None, None, False
+        self._use(self._read(self._path) or _unset())
+
+    def _use(self, settings: dict) -> None:
+        board, self.saved = self._board, settings
+        board.name = settings["name"]
+        if settings["host"] and not self._publisher:
+            try:
+                with Packed():
+                    from judder.publisher import Publisher
+
+                    if not self._radio:
+                        from judder.radio import Radio
+
+                        self._radio = Radio
+                    self._publisher = Publisher(board, self, self._radio())
+            except MemoryError:  # the board goes on watching, and `network` says why it is silent
+                pass
+            board.sampler.excused = True
+
+    def _read(self, path: str):
+        try:
+            with open(path, "rb") as file:
+                checksum, text = int(file.readline()), file.read()
+            settings = json.loads(text) if checksum == binascii.crc32(text) else None
+        except (OSError, ValueError):
+            return None
+        return settings if settings and settings["version"] == _VERSION else None
+
+    def _write(self, settings: dict) -> None:
+        """Beside the old, and then renamed over it, which littlefs does whole or not at all."""
+        text, partial = json.dumps(settings).encode(), self._path + "-new"
+        with open(partial, "wb") as file:
+            file.write(b"%d\n" % binascii.crc32(text) + text)
+        if self._read(partial) != settings:
+            raise OSError
+        os.rename(partial, self._path)
+
+    def _remove(self) -> None:
+        for path in (self._path + "-new", self._path):
+            try:
+                os.stat(path)
+            except OSError:
+                continue
+            os.remove(path)
+
+    def show(self, board, fields: dict) -> None:
+        line, settings = board.line, self.saved
+        line.begin("ok command=network")
+        if self._publisher:
+            self._publisher.add_state(line)
+        else:
+            line.text(" state=no-memory" if settings["host"] else " state=off", " waiting=0 dropped=0")
+        if settings != _unset():
+            for key in ("name", "host"):
+                line.quoted(" %s=" % key, settings[key])
+            for key in ("port", "tls", "raw", "rate", "range"):
+                line.whole(" %s=" % key, settings[key])
+            line.whole(" ca=", len(binascii.a2b_base64(settings["ca"])))
+            line.whole(" wifi=", int(bool(settings["ssid"])))
+            line.whole(" login=", int(bool(settings["user"])))
+        line.send()
+
+    def edit(self, board, fields: dict) -> None:
+        self._draft, self._repeatable = dict(self.saved), False
+        agree(board, "network-edit")
+
+    def set(self, board, fields: dict) -> None:
+        if not self._draft:
+            raise RefusalError("sequence", "send network-edit first")
+        key, value = next(iter(fields.items())) if len(fields) == 1 else ("", "")
+        data = from_base64(fields.get("ca", value))
+        word = key in _WORDS and len(value) <= _WORDS[key] and not value.strip(_NAME_CHARACTERS)
+        if word or (key in _SECRETS and data is not None and len(data) <= _SECRETS[key] and b"\0" not in data):
+            self._draft[key] = value
+        elif key in _NUMBERS and 0 <= whole_number(value) <= _NUMBERS[key]:
+            self._draft[key] = whole_number(value)
+        elif not (len(fields) == 2 and "ca" in fields and self._set_ca(whole_number(fields.get("offset")), data)):
+            raise RefusalError("argument", "give one known setting, within its limits")
+        agree(board, "network-set")
+
+    def _set_ca(self, offset: int, data) -> bool:
+        """The certificate comes in pieces, and ends with the last one given."""
+        before = binascii.a2b_base64(self._draft["ca"])
+        if data is None or not 0 <= offset <= len(before) or offset + len(data) > _CA_MAX:
+            return False
+        self._draft["ca"] = binascii.b2a_base64(before[:offset] + data).decode().strip()
+        return True
+
+    def save(self, board, fields: dict) -> None:
+        draft = self._draft
+        if draft:
+            if draft["host"] and not draft["port"]:
+                raise RefusalError("argument", "a host needs a port")
+            if draft["tls"] and not draft["ca"]:
+                raise RefusalError(
+                    "argument", "MicroPython has no public authorities; give the broker's root with --ca"
+                )
+            on_flash(board, self._write, draft)
+            self._draft, self._repeatable = None, True
+            self._use(draft)
+        elif not self._repeatable:  # else this is a repeat, after a lost reply
+            raise RefusalError("sequence", "send network-edit first")
+        agree(board, "network-save")
+
+    def forget(self, board, fields: dict) -> None:
+        self._draft, self._repeatable = None, False
+        on_flash(board, self._remove)
+        self._use(_unset())
+        agree(board, "network-forget")
