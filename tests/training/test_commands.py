@@ -97,11 +97,24 @@ def test_a_bad_recording_gets_one_line_and_keeps_the_old_model(tmp_path, content
 
 @pytest.mark.parametrize(
     "option",
-    [{"detector": "x"}, {"features": "x"}, {"window": 3}, {"modes": 0}, {"sensitivity": np.nan}, {"seed": -1}],
+    [
+        {"detector": "x"},
+        {"features": "x"},
+        {"window": 3},
+        {"window": 64.0},
+        {"modes": 0},
+        {"sensitivity": np.nan},
+        {"seed": -1},
+    ],
 )
 def test_a_bad_option_is_named(option):
     with pytest.raises(api.JudderError, match=f"--{next(iter(option))}"):
         api.train(recording(fan(10_000)), **option)
+
+
+def test_a_path_given_twice_counts_once(files):
+    twice = [files / "healthy.csv", files / "pieces" / ".." / "healthy.csv"]
+    assert api.train(twice).image() == api.train(twice[0]).image()
 
 
 def test_other_rates_and_axes_are_never_mixed_in():

@@ -51,7 +51,9 @@ def train(
 
     def load(sources: Source | Iterable[Source], model: Layout | None = None) -> list[Recording]:
         listed = [sources] if isinstance(sources, Source) else sources
-        return read_all(listed, rate=rate, units=units, columns=columns, model=model)
+        # Given twice, a recording would be on both sides of the held-out split.
+        once = {id(s) if isinstance(s, Recording) else Path(s).resolve(): s for s in listed}
+        return read_all(once.values(), rate=rate, units=units, columns=columns, model=model)
 
     tell("Reading")
     recordings = load(healthy)
@@ -109,16 +111,20 @@ def check_options(
     problems = {
         f"--detector {detector}: choose {', '.join(FITTERS)}": detector not in FITTERS,
         f"--features {features}: choose {', '.join(FEATURE_SETS)}": features not in FEATURE_SETS,
-        f"--window {window}: give {SHORTEST} samples or more": window is not None and window < SHORTEST,
-        f"--modes {modes}: give 1 to {MODES_MAX}": modes is not None and not 1 <= modes <= MODES_MAX,
+        f"--window {window}: give a whole number from {SHORTEST}": window is not None and not _whole(window, SHORTEST),
+        f"--modes {modes}: give 1 to {MODES_MAX}": modes is not None and not _whole(modes, 1, MODES_MAX),
         f"--sensitivity {sensitivity}: give {SENSITIVITIES[0]:g} to {SENSITIVITIES[1]:g}": not (
             SENSITIVITIES[0] <= sensitivity <= SENSITIVITIES[1]
         ),
-        f"--seed {seed}: give 0 or more": seed < 0,
+        f"--seed {seed}: give 0 or more": not _whole(seed, 0),
     }
     for problem, found in problems.items():
         if found:
             raise JudderError(f"cannot use {problem}")
+
+
+def _whole(value: object, least: int, most: float = np.inf) -> bool:
+    return isinstance(value, int | np.integer) and least <= int(value) <= most
 
 
 def _total_windows(recordings: Sequence[Recording], window: int) -> int:

@@ -47,6 +47,7 @@ def command(
     from judder.board.recording_job import RecordingJob
     from judder.cli.board_progress import progress_bar, report_push, report_recording, stop_on_interrupt
     from judder.cli.training_summary import print_summary, stage_reporter
+    from judder.model_file import check_model_path
     from judder.reading import read_all
     from judder.training.trainer import check_options
     from judder_export.image import WINDOW_MAX
@@ -60,6 +61,7 @@ def command(
     others = read_all(earlier or [], rate=rate)
     if output is None or output.suffix != ".judder":
         output = unused_path((output or Path()) / time.strftime("learned-%Y%m%d-%H%M%S.judder"))
+    check_model_path(output)
     folder = unused_path(output.with_name(f"{output.stem}-recording"))
     rate = others[0].rate if others else rate
 
