@@ -73,12 +73,14 @@ def test_a_named_session_gets_what_it_missed(broker, listener, monitor):
         listener.publish("judder/fan/alert", alert(seq, age=100))
     listener.publish("judder/dead/status", status(), retain=True)
     listener.publish("judder/dead/availability", "offline", retain=True)
+    listener.publish("judder/unwanted/alert", alert(1))
     listener.close()
     broker.close()
     broker.start()
-    running = monitor("--session", "office")
+    running = monitor("--session", "office", "--node", "fan", "--node", "dead")
     running.says("dead: offline")
     running.says("fan: ALERT: x MAD high (score 0.5), 100 s before it could be sent", 2)
+    wait_until(lambda: len(rows(running)) >= 3)
     running.interrupt()
     assert [row["alert"] for row in rows(running)] == [1, 0, 1]
     assert "back online" not in running.stderr
@@ -116,6 +118,7 @@ def test_hostile_messages_harm_nothing(broker, listener, monitor):
 
     listener.publish("judder/good/alert", alert(1, cause="[red]=x"))
     running.says("good: ALERT: [red]=x")
+    wait_until(lambda: rows(running))
     assert running.interrupt() == 0
     assert [row["source"] for row in rows(running)] == ["good"]
     assert running.stderr.count("ignored a message") == 1

@@ -12,7 +12,7 @@ from umqtt.simple import MQTTClient, MQTTException
 _KEEPALIVE = const(15)  # seconds
 _PATIENCE = const(10)
 _JOIN_TENTHS = const(200)
-_STACK = const(12 * 1024)  # bytes, for a TLS handshake
+_STACK = const(16 * 1024)  # bytes, as the main thread has, for a TLS handshake
 _BAD_LOGIN = const(4)  # and 5, not authorised
 
 

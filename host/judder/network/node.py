@@ -59,8 +59,8 @@ class Node:
             elif self.scorer:
                 yield from self._score(self.scorer, fields)
 
-    def review(self, now: float, connected_at: float | None) -> Iterator[Event]:
-        """Call it about once a second. `connected_at` is None while the broker is lost."""
+    def review(self, now: float, listening_since: float | None) -> Iterator[Event]:
+        """Call it about once a second. `listening_since` is None while the broker is lost."""
         ledger = self._newest
         if ledger.owed and now - ledger.owed[0] > OVERDUE_AFTER:
             status, ledger.owed = ledger.owed[1], None
@@ -69,9 +69,9 @@ class Node:
                 ledger.seq = status["seq"]
                 if status["alert"]:
                     yield Notice(self.name, f"ALERT: {status['cause']} (raised earlier)")
-        if now - max(self.heard, connected_at or 0) > SILENT_AFTER:
+        if now - max(self.heard, listening_since or 0) > SILENT_AFTER:
             silence = f"silent for {SILENT_AFTER:g} s; check its power and Wi-Fi"
-            yield from self._go_offline(silence if connected_at else "the broker is lost")
+            yield from self._go_offline(silence if listening_since else "the broker is lost")
 
     def _go_offline(self, reason: str) -> Iterator[Offline]:
         if not self.offline:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 NODES_MAX = 5000
 SETTLED_AFTER = 4.0  # seconds of reports, after which a flood of new names cannot push a node out
+STALLED_AFTER = 10.0  # seconds for which a blocked reader has held us up, so that the nodes' silence proves nothing
 
 
 class NetworkSource:
@@ -34,7 +35,7 @@ class NetworkSource:
 
     def __call__(self, stop: threading.Event) -> Iterator[Event]:
         yield Notice(str(self._subscription.broker), "listening for nodes")
-        reviewed = time.monotonic()
+        reviewed = awake_since = time.monotonic()
         for heard in self._subscription.listen(stop):
             now = time.monotonic()
             if isinstance(heard, Report):
@@ -42,8 +43,10 @@ class NetworkSource:
             elif heard:
                 yield heard
             elif now - reviewed >= 1:
-                reviewed = now
-                yield from self._review(now)
+                if now - reviewed > STALLED_AFTER:
+                    awake_since = now
+                reviewed, connected_at = now, self._subscription.connected_at
+                yield from self._review(now, connected_at and max(connected_at, awake_since))
 
     def _take(self, report: Report, now: float) -> Iterator[Event]:
         if report.kind == "gone":
@@ -73,7 +76,7 @@ class NetworkSource:
         if self._nodes.pop(name, None):
             yield Gone(name)
 
-    def _review(self, now: float) -> Iterator[Event]:
+    def _review(self, now: float, listening_since: float | None) -> Iterator[Event]:
         for node in self._nodes.values():
             # A tenth of the places stay open, so that newcomers push out only each other.
             if (
@@ -81,4 +84,4 @@ class NetworkSource:
                 and len(self._nodes) - len(self._unsettled) < 0.9 * NODES_MAX
             ):
                 self._unsettled.pop(node.name, None)
-            yield from node.review(now, self._subscription.connected_at)
+            yield from node.review(now, listening_since)

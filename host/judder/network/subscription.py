@@ -19,7 +19,7 @@ from judder.network.messages import NAME, ROOT, Message
 from judder.network.reports import PAYLOAD_MAX, Report, read_report
 
 RETRY_EVERY = 0.5  # seconds; sooner than a board tries, in case the broker has lost its sessions
-SESSION_SECONDS = 7 * 86400
+NAMED_SESSION, OWN_SESSION = 7 * 86400, 86400  # seconds for which the broker waits for the monitor
 BATCH = 500  # messages
 COMPLAIN_EVERY = 60.0  # seconds
 
@@ -36,6 +36,7 @@ class Subscription:
         self.broker = broker
         self.connected_at: float | None = None  # time.monotonic()
         self._kept = session is not None
+        self._nodes = set(nodes)  # a named session may hold an earlier run's wider subscriptions
         # Only alerts are queued for a monitor that is away, or the rest would crowd them out at the broker.
         self._filters = [(f"{ROOT}/{node}/{kind}", int(kind == "alert")) for kind in kinds for node in nodes or "+"]
         self._arrived: list[MQTTMessage] = []
@@ -55,12 +56,12 @@ class Subscription:
                 yield None
         finally:
             leaving = Properties(PacketTypes.DISCONNECT)  # type: ignore[no-untyped-call]
-            leaving.SessionExpiryInterval = SESSION_SECONDS if self._kept else 0
+            leaving.SessionExpiryInterval = NAMED_SESSION if self._kept else 0
             self._client.disconnect(properties=leaving)
 
     def _connect(self) -> None:
         terms = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
-        terms.SessionExpiryInterval = SESSION_SECONDS
+        terms.SessionExpiryInterval = NAMED_SESSION if self._kept else OWN_SESSION
         terms.MaximumPacketSize = 4 * PAYLOAD_MAX  # the broker then keeps a huge message to itself
         answers: list[ReasonCode] = []
         granted: list[ReasonCode] = []
@@ -99,7 +100,8 @@ class Subscription:
         arrived, self._arrived = self._arrived, []
         for message in arrived:
             try:
-                if report := read_report(Message(message.topic, bytes(message.payload), message.qos, message.retain)):
+                report = read_report(Message(message.topic, bytes(message.payload), message.qos, message.retain))
+                if report and (not self._nodes or report.node in self._nodes):
                     yield report
             except ValueError as error:
                 yield from self._complain(error)
