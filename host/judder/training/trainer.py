@@ -52,7 +52,7 @@ def train(
     def load(sources: Source | Iterable[Source], model: Layout | None = None) -> list[Recording]:
         listed = [sources] if isinstance(sources, Source) else sources
         # Given twice, a recording would be on both sides of the held-out split.
-        once = {id(s) if isinstance(s, Recording) else Path(s).resolve(): s for s in listed}
+        once = {Path(s).resolve() if isinstance(s, str | Path) else id(s): s for s in listed}
         return read_all(once.values(), rate=rate, units=units, columns=columns, model=model)
 
     tell("Reading")
