@@ -12,7 +12,7 @@ from judder.reading import Layout, Recording, stream
 from judder.reading.layouts import require_layout
 from judder.scoring import Scorer, Scores
 from judder.training.assessment import Assessment
-from judder.windows import Windows, cut
+from judder.windows import Windows, cut, read_ahead
 from judder_export import header
 from judder_export.arrays import ModelArrays, Network
 from judder_export.image import UnfitForBoardError, to_image
@@ -77,7 +77,7 @@ class Model:
                 " record for longer"
             )
         yield first
-        yield from batches
+        yield from read_ahead(batches)
 
     def save(self, path: str | Path) -> None:
         write_model(Path(path), self.arrays)

@@ -1,6 +1,7 @@
 """Cutting recordings into windows, and choosing their length."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,6 +51,15 @@ def cut(segments: Iterable[Segment], window: int, rate: float) -> Iterator[Windo
 def _joined(pieces: list[Floats], sources: list[str], times: list[float]) -> Windows:
     samples = np.concatenate(pieces).reshape(len(times), -1, pieces[0].shape[1])
     return Windows(np.ascontiguousarray(samples.transpose(0, 2, 1)), sources, np.array(times))
+
+
+def read_ahead(batches: Iterator[Windows]) -> Iterator[Windows]:
+    """The same batches, each made on another core while the caller works on the one before."""
+    with ThreadPoolExecutor(1) as pool:
+        upcoming = pool.submit(next, batches, None)
+        while (batch := upcoming.result()) is not None:
+            upcoming = pool.submit(next, batches, None)
+            yield batch
 
 
 def choose_window(rate: float, lengths: Sequence[int]) -> int:

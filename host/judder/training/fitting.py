@@ -15,6 +15,7 @@ from judder_export.arrays import Curves, Detector, Floats, Gaussian, Network
 
 PRIOR_WINDOWS = 5  # a small mode borrows this many windows' worth of the variance that all modes have
 LEAST_SHRINKAGE = 0.1
+FITTED_MAX = 5000  # windows of each mode; more would cost time and change nothing
 EXAMPLES = 4000  # rows for the detectors that learn from examples
 NOISE = 1.0  # spreads, which the autoencoder learns to take off
 HBOS_BINS = 8
@@ -38,7 +39,11 @@ class _Deviations:
 
 def fit_subsets(healthy: Healthy, subsets: Sequence[Flags], detector: str, seed: int) -> list[Fit]:
     """A fit on each subset of the windows. Every subset holds some of each mode."""
-    return FITTERS[detector]([_deviations(healthy, subset) for subset in subsets], seed)
+    enough = np.zeros(len(healthy.modes), bool)
+    for mode in range(len(healthy.least_spread)):
+        rows = np.flatnonzero(healthy.modes == mode)
+        enough[rows[spread_evenly(len(rows), FITTED_MAX)]] = True
+    return FITTERS[detector]([_deviations(healthy, subset & enough) for subset in subsets], seed)
 
 
 def _deviations(healthy: Healthy, subset: Flags) -> _Deviations:
