@@ -62,7 +62,7 @@ mp_lexer_t *mp_lexer_new_from_file(qstr name) {
 
 void mp_hal_stdout_tx_strn_cooked(const char *text, size_t size) { write_block(text, size); }
 
-void nlr_jump_fail(void *value) { abort(); }
+void nlr_jump_fail(void *value) { (void)value, abort(); }
 
 #ifdef __XTENSA__
 static __attribute__((noinline)) void descend(volatile int depth) {
