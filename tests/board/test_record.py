@@ -6,8 +6,10 @@ import threading
 import numpy as np
 import pytest
 
+from judder import train
 from judder.board import recording, recording_job
 from judder.board.link import Link
+from judder.board.pushing import push
 from judder.board.recording import record
 from judder.board.recording_job import RecordingJob
 from judder.errors import JudderError
@@ -59,6 +61,38 @@ def test_clipping_is_reported(board, change_machine, tmp_path):
     change_machine(served, fan(1000) * 5)
     assert "clipped at 2 g; give a wider --range" in recorded(served.port, tmp_path, range=2).notes[0]
     assert recorded(served.port, tmp_path).notes == []
+
+
+def test_the_range_widens_for_a_machine_that_starts_off(board, change_machine, tmp_path):
+    def machine(peak, seed):
+        shaking = peak * np.sin(np.arange(8192)[:, None] * 2 * np.pi * 1001 / 8192 + [0, 1, 2])
+        return shaking + np.random.default_rng(seed).normal([0, 0, 1], 0.004 + peak / 100, (8192, 3))
+
+    served = board(sensor="lis3dh", speed=200)
+    change_machine(served, machine(0, 1))
+    switch_on = once(lambda: change_machine(served, machine(12, 1)))
+    result = recorded(served.port, tmp_path, 240, progress=lambda share: share > 0.3 and switch_on(share))
+    assert result.notes == [f"{tmp_path}: the machine outgrew 4 g, so the range was widened to 16 g"]
+    kept = read(tmp_path)
+    assert (len(kept.samples), len(kept.segments)) == (48_000, 3)
+    assert np.abs(kept.samples / 0.012 - np.rint(kept.samples / 0.012)).max() < 0.001  # the widest range's counts
+    image = train(kept).image()
+    for peak in (12, 0):
+        change_machine(served, machine(peak, 2))
+        with Link(served.port) as link:
+            push(link, image)
+            windows = [link.wait_for(lambda line: line.word == "window", 30) for _ in range(30)]
+        assert {window.fields["alert"] for window in windows} == {"0"}
+
+
+def test_a_knock_does_not_widen_the_range(board, change_machine, tmp_path):
+    served, machine = board(), fan(8000)
+    machine[1000::1000] = 15
+    change_machine(served, fan(8000))
+    result = recorded(served.port, tmp_path, 30, progress=once(lambda: change_machine(served, machine)))
+    assert len(result.files) == 1
+    [note] = result.notes
+    assert "clipped at 4 g" in note
 
 
 def test_a_damaged_line_is_a_gap(board, cable, tmp_path):
@@ -129,6 +163,8 @@ def test_bad_requests_get_one_line(board, tmp_path):
     with pytest.raises(JudderError, match="--seconds nan"):
         RecordingJob(tmp_path, float("nan"))
     assert "rate 1 to 1000" in refusal(*command, "--rate", 5000)
+    with pytest.raises(JudderError, match="leave out --units and --columns"):
+        recorded(served.port, tmp_path / "out", columns="3,2,1")
     served.control("fault unplugged")
     assert "no sensor answers" in refusal(*command)
     assert not (tmp_path / "out").exists()

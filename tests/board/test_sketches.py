@@ -82,6 +82,8 @@ def test_more_than_three_numbers_need_columns(sketch, tmp_path):
     wire = sketch(lambda index: b"t:%d ax:0 ay:250 az:970\n" % index, rate=1000)
     with pytest.raises(JudderError, match=r"4 numbers.*--columns"):
         recorded(wire, tmp_path / "out", seconds=0.1, rate=1000)
+    with pytest.raises(JudderError, match="leave out --range"):
+        recorded(wire, tmp_path / "out", seconds=0.1, range=4)
     assert not (tmp_path / "out").exists()
     recorded(wire, tmp_path / "out", seconds=0.1, rate=1000, columns="4,3,2")
     assert read(tmp_path / "out").samples.tolist() == [[0.97, 0.25, 0]] * 100

@@ -1,10 +1,10 @@
 """Recording raw samples, from judder's firmware or from any sketch that prints numbers."""
 
 import base64
-import re
 import struct
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 from judder.board import recording_job
 from judder.board.events import Health
@@ -18,12 +18,19 @@ from judder.errors import JudderError
 START_PATIENCE = 5.0  # seconds; the board first listens for a second, to choose its range
 STOP_PATIENCE = 2.0
 NOT_RECORDING = ("monitoring", "no-model", "unsuited")
+WIDER = {2.0: 4.0, 4.0: 8.0, 8.0: 16.0}  # the next range, in g
+FULL_SCALE = 0.999  # of the range: every sensor's last count lies above this
+CLIPPING_LASTS, CLIPPING_PAUSE = 1.0, 0.5  # seconds; clipping that is briefer is a knock, and not worth a wider range
 
 
 def record(link: Link, job: RecordingJob) -> Recorded:
     """Record into `job.folder`. If the link fails on the way, what arrived is kept and `cut_short` says why."""
     lines = SketchLines()
     health = link.greet(lines.offer)
+    if health and (job.units or job.columns):
+        raise JudderError(f"{link.port}: runs judder, which gives x, y and z in g; leave out --units and --columns")
+    if not health and job.range:
+        raise JudderError(f"{link.port}: runs another sketch, which sets its own range; leave out --range")
     return record_firmware(link, job, health) if health else record_sketch(link, job, lines)
 
 
@@ -31,10 +38,9 @@ def record_firmware(link: Link, job: RecordingJob, health: Health) -> Recorded:
     if health.health not in ("ok", "overflow"):  # a lower rate may cure an overflow
         raise JudderError(f"{link.port}: {health.trouble or 'the sensor has not started; check its wiring'}")
     start = _start(link, job)
-    sensor = re.sub(r"[^\w.-]", "_", start.fields["sensor"])
     try:
-        with RecordingFiles(job.folder, float(start.fields["rate"]), sensor) as files:
-            stream = _Stream(files, start, job, health)
+        with RecordingFiles(job.folder, float(start.fields["rate"]), start.fields["sensor"]) as files:
+            stream = _Stream(files, start, job)
             cut_short = ""
             try:
                 stream.follow(link)
@@ -43,7 +49,7 @@ def record_firmware(link: Link, job: RecordingJob, health: Health) -> Recorded:
     finally:
         with suppress(LinkLostError):
             link.send("stop")  # whatever went wrong here, the board goes back to watching
-    return Recorded(job.folder, files.paths, files.samples, files.rate, sensor, stream.notes(), cut_short)
+    return Recorded(job.folder, files.paths, files.samples, files.rate, files.sensor, stream.notes(), cut_short)
 
 
 def _start(link: Link, job: RecordingJob) -> Line:
@@ -63,18 +69,19 @@ def _start(link: Link, job: RecordingJob) -> Line:
 
 
 class _Stream:
-    """Takes the lines of one recording."""
+    """Takes the lines of one recording. With no range given, it widens the board's while the machine outgrows it."""
 
-    def __init__(self, files: RecordingFiles, start: Line, job: RecordingJob, health: Health) -> None:
+    def __init__(self, files: RecordingFiles, start: Line, job: RecordingJob) -> None:
         self.files = files
         self.job = job
         self.scale = float(start.fields["scale"])
-        self.range = start.fields["range"]
+        self.range = self.first_range = float(start.fields["range"])
         self.nominal_rate = files.rate
         self.total = job.seconds * files.rate
         self.reached = 0  # the index after the last sample
-        self.clipped = 0
-        self.clipped_before = health.clipped
+        self.restarts = self.restarted_at = 0  # the board counts from 0 again at each widening
+        self.clipped = 0  # at the range in force
+        self.clipping = range(0)  # the indices of the latest run of it
         self.faults: dict[str, None] = {}  # in order, once each
 
     def follow(self, link: Link) -> None:
@@ -93,6 +100,8 @@ class _Stream:
                         raise LinkLostError(f"{link.port}: the board ended the recording early")
                     return
             if line.word == "samples" and not stopping:
+                if self._outgrown():
+                    self._widen(link)
                 deadline = time.monotonic() + recording_job.PATIENCE
         if not stopping:
             cause = f"the sensor has failed ({[*self.faults][-1]})" if self.faults else "the board has fallen silent"
@@ -104,20 +113,39 @@ class _Stream:
         if line.word == "samples":
             counts = struct.iter_unpack("<3h", base64.b64decode(fields["data"], validate=True))
             samples = [(x * self.scale, y * self.scale, z * self.scale) for x, y, z in counts]
-            if (index := int(fields["index"])) >= self.reached:
-                self.files.add(index, samples)
+            if (index := self.restarted_at + int(fields["index"])) >= self.reached:
+                self.files.add(index + self.restarts, samples)  # each restart is a gap
                 self.reached = index + len(samples)
+                self._count_clipped(index, samples)
                 self.job.progress(self.reached / self.total)
         elif line.word == "sensor" and fields["health"] != "ok":
             self.faults[fields["health"]] = None
         elif line.word == "status" and fields["state"] == "recording" and fields["health"] == "ok":
             self._measured(fields["rate"])
-            self.clipped = int(fields["clipped"]) - self.clipped_before
         elif line.word == "recorded":
             self._measured(fields["rate"])
-            self.clipped, self.reached = int(fields["clipped"]), int(fields["samples"])
+            self.reached = self.restarted_at + int(fields["samples"])
             return True
         return line.word == "status" and fields["state"] in NOT_RECORDING  # `recorded` was lost
+
+    def _count_clipped(self, index: int, samples: list[tuple[float, float, float]]) -> None:
+        if clipped := sum(max(map(abs, sample)) >= FULL_SCALE * self.range for sample in samples):
+            self.clipped += clipped
+            goes_on = self.clipping and index - self.clipping.stop < CLIPPING_PAUSE * self.nominal_rate
+            self.clipping = range(self.clipping.start if goes_on else index, self.reached)
+
+    def _outgrown(self) -> bool:
+        lasting = len(self.clipping) >= CLIPPING_LASTS * self.nominal_rate
+        adjustable = self.job.range is None and self.range in WIDER and self.restarts < len(WIDER)
+        return lasting and adjustable and self.total - self.reached >= self.nominal_rate
+
+    def _widen(self, link: Link) -> None:
+        left = (self.total - self.reached) / self.nominal_rate
+        start = _start(link, replace(self.job, seconds=left, range=WIDER[self.range]))
+        self.restarts, self.restarted_at, self.clipping = self.restarts + 1, self.reached, range(0)
+        if float(start.fields["range"]) > self.range:  # a sketch's own sensor stays as it is
+            self.range, self.clipped = float(start.fields["range"]), 0
+            self.files.count = self.scale = float(start.fields["scale"])
 
     def _measured(self, rate: str) -> None:
         if float(rate) > 0:
@@ -131,6 +159,9 @@ class _Stream:
             notes.append(f"the sensor failed on the way ({', '.join(self.faults)}); check its wiring")
         if lost := self.reached - self.files.samples:
             notes.append(f"{lost:,} samples were lost; a new file starts after each gap")
-        if self.clipped > 0:
-            notes.append(f"{self.clipped:,} samples were clipped at {self.range} g; give a wider --range")
+        if self.range > self.first_range:
+            notes.append(f"the machine outgrew {self.first_range:g} g, so the range was widened to {self.range:g} g")
+        if self.clipped:
+            remedy = "give a wider --range" if self.range in WIDER else "fix the sensor where the machine shakes less"
+            notes.append(f"{self.clipped:,} samples were clipped at {self.range:g} g; {remedy}")
         return [f"{self.job.folder}: {note}" for note in notes]

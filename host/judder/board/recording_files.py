@@ -1,29 +1,44 @@
 """Writing a recording as it arrives: a numbered CSV file for each stretch without a gap."""
 
 import itertools
+import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TextIO
 
 from judder.errors import JudderError
 
+PRINTED_ERROR = 0.04  # counts, at most, from a scale's six digits and a row's six decimals
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    path: Path
+    first: int  # its first sample's index
+    rate: float  # these two as it was written
+    count: float
+
 
 class RecordingFiles:
     """Use it in a `with`. Rows reach the disk at once, timed at the rate known so far, so that a crash loses nothing.
 
-    If `rate` has changed by the end, each file is replaced by a copy at that rate. No earlier file is touched.
+    If `rate` or `count` has changed by the end, each file is replaced by a copy at that rate and with that count. No
+    earlier recording is touched.
     """
 
     def __init__(self, folder: Path, rate: float, sensor: str, axes: int = 3) -> None:
         self.folder = folder
         self.rate = rate
+        self.count = 0.0  # g in one count, once the sensor's range has been widened; earlier samples are rounded to it
         self.samples = 0
-        self._sensor = sensor
+        self.sensor = re.sub(r"[^\w.-]", "_", sensor)
         self._columns = ",".join(("time", *"xyz"[:axes]))
         self._row = ",".join(["%.6f"] * (axes + 1)) + "\n"
-        self._stretches: list[tuple[Path, int, float]] = []  # with the first sample's index, and the rate written
+        self._stretches: list[_Stretch] = []
         self._file: TextIO | None = None
         self._next_index = -1
         with _writing(folder):
@@ -33,7 +48,7 @@ class RecordingFiles:
 
     @property
     def paths(self) -> list[Path]:
-        return [path for path, _, _ in self._stretches]
+        return [stretch.path for stretch in self._stretches]
 
     def add(self, index: int, samples: Sequence[Sequence[float]]) -> None:
         """Append samples in g. `index` is the first one's, counting lost samples too."""
@@ -43,8 +58,8 @@ class RecordingFiles:
                 path = self.folder / f"{next(self._numbers):04d}.csv"
                 self._file = path.open("x", encoding="utf-8", newline="")
                 self._file.write(self._header())
-                self._stretches.append((path, index, self.rate))
-            rate = self._stretches[-1][2]
+                self._stretches.append(_Stretch(path, index, self.rate, self.count))
+            rate = self._stretches[-1].rate
             self._file.writelines(self._row % (at / rate, *sample) for at, sample in enumerate(samples, index))
             self._file.flush()
         self._next_index = index + len(samples)
@@ -56,29 +71,37 @@ class RecordingFiles:
     def __exit__(self, *_: object) -> None:
         with _writing(self.folder):
             self._close()
-            for path, index, rate in self._stretches:
-                if rate != self.rate:
-                    self._retime(path, index)
+            for stretch in self._stretches:
+                if (stretch.rate, stretch.count) != (self.rate, self.count):
+                    self._rewrite(stretch)
 
     def _header(self) -> str:
-        return f"# judder recording 1, rate={self.rate:.6g}, units=g, sensor={self._sensor}\n{self._columns}\n"
+        return f"# judder recording 1, rate={self.rate:.6g}, units=g, sensor={self.sensor}\n{self._columns}\n"
 
     def _close(self) -> None:
         if self._file:
             self._file.close()
 
-    def _retime(self, path: Path, index: int) -> None:
+    def _rewrite(self, stretch: _Stretch) -> None:
+        path = stretch.path
         copy = path.with_name(f".{path.name}.tmp")
         try:
             with path.open(encoding="utf-8") as old, copy.open("w", encoding="utf-8", newline="") as new:
-                rows: Iterable[str] = itertools.islice(old, 2, None)
+                rows = (row.partition(",")[2] for row in itertools.islice(old, 2, None))
+                if stretch.count != self.count:
+                    rows = (self._rounded(row) for row in rows)
                 new.write(self._header())
-                new.writelines(f"{at / self.rate:.6f},{row.partition(',')[2]}" for at, row in enumerate(rows, index))
+                new.writelines(f"{at / self.rate:.6f},{row}" for at, row in enumerate(rows, stretch.first))
                 new.flush()
                 os.fsync(new.fileno())
             copy.replace(path)
         finally:
             copy.unlink(missing_ok=True)
+
+    def _rounded(self, row: str) -> str:
+        """Down, as a sensor drops bits. To the nearest, half of all samples would be ties, which adds noise."""
+        counts = (math.floor(float(cell) / self.count + PRINTED_ERROR) for cell in row.split(","))
+        return ",".join(f"{count * self.count:.6f}" for count in counts) + "\n"
 
 
 def unused_path(path: Path) -> Path:

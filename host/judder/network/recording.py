@@ -95,8 +95,7 @@ class _Take:
     """One node's recording."""
 
     def __init__(self, folder: Path, seconds: float, rate: float, status: dict[str, Any] | None) -> None:
-        self.sensor = re.sub(r"[^\w.-]", "_", status["sensor"]) if status else "unknown"
-        self.files = RecordingFiles(folder, float(rate), self.sensor)
+        self.files = RecordingFiles(folder, float(rate), status["sensor"] if status else "unknown")
         self._total = max(1, round(seconds * rate))
         self._status = status
         self._clipped = self._gaps = 0
@@ -144,5 +143,5 @@ class _Take:
             )
         trouble = self._trouble or ("" if self.share >= 1 or stopped else "it has fallen silent")
         return Recorded(
-            files.folder, files.paths, files.samples, files.rate, self.sensor, notes, trouble and f"{name}: {trouble}"
+            files.folder, files.paths, files.samples, files.rate, files.sensor, notes, trouble and f"{name}: {trouble}"
         )
