@@ -114,6 +114,7 @@ def test_raw_blocks_hold_the_samples_and_never_a_gap(node, broker, listener, mod
     board.until(lambda: len(listener.reports("/raw")) >= 6)
     blocks = listener.reports("/raw")[1:]
     assert {block["rate"] for block in blocks} == {200}
+    assert {block["range"] for block in blocks} == {float(board.status()["range"])}
     counts = [np.frombuffer(base64.b64decode(block["data"]), "<i2").reshape(256, 3) for block in blocks]
     places = [np.rint(block[:, 0] * blocks[0]["scale"] * 2048).astype(int) for block in counts]
     for block, place in zip(counts, places, strict=True):

@@ -227,9 +227,10 @@ def test_raw_samples_are_scored_as_the_laptop_would(listener, monitor, tmp_path)
     model.save(tmp_path / "fan.judder")
     samples = np.rint(fan(5120, unbalance=3 * (np.arange(5120) > 2000), seed=2) * 2048) / 2048
     running = monitor("--model", tmp_path / "fan.judder")
-    for name in ("fan", "fast"):
+    for name in ("fan", "fast", "narrow"):
         listener.publish(f"judder/{name}/status", status(raw=True, state="no-model", reason="no model"))
     listener.publish("judder/fast/raw", raw(0, samples[:256], rate=400))
+    listener.publish("judder/narrow/raw", raw(0, samples[:256].clip(-0.5, 0.5), range=0.5))
     listener.publish("judder/fan/raw", raw(0, FAULTY[:200]))  # cut off by a gap, so never scored
     for first in range(0, 5120, 320):
         listener.publish("judder/fan/raw", raw(1000 + first, samples[first : first + 320]))
@@ -239,8 +240,14 @@ def test_raw_samples_are_scored_as_the_laptop_would(listener, monitor, tmp_path)
     assert [row["alert"] for row in rows(running)] == expected.alert.tolist()
     assert rows(running)[0]["time"] == 5
     running.says("fast: unsuited model: the model's rate is 200 Hz, and the node's 400 Hz")
+    running.says("narrow: unsuited model: the model needs a range of")
     running.says("fan: ALERT")
     assert "no model" not in running.stderr
+
+
+def test_the_usual_port_is_left_alone(monitor, monkeypatch, tmp_path):
+    monkeypatch.setenv("JUDDER_PORT", str(tmp_path / "unplugged"))
+    assert monitor().interrupt() == 0
 
 
 def test_options_that_make_no_sense_are_refused(broker):

@@ -92,7 +92,8 @@ def status(**changes):
 
 def raw(index, samples, scale=1 / 2048, **changes):
     data = b64(np.rint(np.asarray(samples) / scale).astype("<i2").tobytes())
-    return {"v": 1, "boot": "0000000a", "index": index, "rate": 200, "scale": scale, "data": data, **changes}
+    fields = {"index": index, "rate": 200, "range": 4, "scale": scale, "data": data}
+    return {"v": 1, "boot": "0000000a", **fields, **changes}
 
 
 def rows(running):

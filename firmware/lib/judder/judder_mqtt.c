@@ -90,6 +90,7 @@ void judder_mqtt_on_samples(judder_mqtt *mqtt, uint32_t index, const int16_t *sa
     memcpy(block->samples[mqtt->filled], samples, sizeof *block->samples);
     if (++mqtt->filled < JUDDER_MQTT_BLOCK) continue;
     block->rate = judder_true_rate(mqtt->board);
+    block->reach = mqtt->board->setting.reach;
     block->g_per_count = mqtt->board->setting.g_per_count;
     mqtt->filled = 0;
     give(&mqtt->block_queue, JUDDER_MQTT_BLOCKS - 1);

@@ -81,7 +81,7 @@ typedef struct {
 
 typedef struct {
   uint32_t index;
-  float rate, g_per_count;
+  float rate, reach, g_per_count;
   int16_t samples[JUDDER_MQTT_BLOCK][3];
 } judder_mqtt_block;
 

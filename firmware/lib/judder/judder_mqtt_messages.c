@@ -186,6 +186,7 @@ void judder_mqtt_write_block(judder_mqtt *mqtt, const judder_mqtt_block *block) 
   judder_line *line = begin_report(mqtt, "raw", 0, false);
   judder_line_whole(line, ",\"index\":", block->index, 1);
   judder_line_real(line, ",\"rate\":", block->rate);
+  judder_line_real(line, ",\"range\":", block->reach);
   judder_line_real(line, ",\"scale\":", block->g_per_count);
   judder_line_text(line, ",\"data\":\"", "");
   for (int first = 0; first < JUDDER_MQTT_BLOCK; first += PIECE) {

@@ -99,11 +99,12 @@ class Messages:
         line.whole(',"age":', max(0, self._board.seconds - verdict[1]))
         self._end("alert", 1, False)
 
-    def block(self, index: int, rate: str, g_per_count: float, samples) -> None:
+    def block(self, index: int, rate: str, setting, samples) -> None:
         line, samples = self._begin(), memoryview(samples)
         line.whole(',"index":', index)
         line.text(',"rate":', rate)
-        line.text(',"scale":', "%g" % g_per_count)
+        line.text(',"range":', "%g" % setting.reach)
+        line.text(',"scale":', "%g" % setting.g_per_count)
         line.text(',"data":"', "")
         for first in range(0, 3 * BLOCK, 3 * _PIECE):
             self._flush()

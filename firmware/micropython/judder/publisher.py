@@ -36,7 +36,7 @@ class Publisher:
         self._verdicts_given = self._verdicts_taken = 0
         self._alerts, self._raised = [], None
         self._seq = self._dropped = self._sending = self._step = 0
-        self._blocks, self._starts, self._rates, self._scales = None, [0] * _BLOCKS, [0] * _BLOCKS, [0] * _BLOCKS
+        self._blocks, self._starts, self._rates, self._setups = None, [0] * _BLOCKS, [0] * _BLOCKS, [0] * _BLOCKS
         self._blocks_given = self._blocks_taken = self._filled = 0
         self._busy = self._status_due = self._resting = False
         self._use_saved()
@@ -118,7 +118,7 @@ class Publisher:
             if not self._filled:
                 self._blocks_given += 1
                 self._blocks_taken = max(self._blocks_taken, self._blocks_given - _BLOCKS + 1)
-                self._rates[slot], self._scales[slot] = self._board.rate_text, self._board.setting.g_per_count
+                self._rates[slot], self._setups[slot] = self._board.rate_text, self._board.setting
 
     def _on_tick(self, board) -> None:
         if self._resting:  # this step has printed a status line, and is long enough
@@ -203,7 +203,7 @@ class Publisher:
         elif self._blocks_taken < self._blocks_given:
             slot = self._blocks_taken % _BLOCKS
             self._blocks_taken += 1
-            messages.block(self._starts[slot], self._rates[slot], self._scales[slot], self._blocks[slot])
+            messages.block(self._starts[slot], self._rates[slot], self._setups[slot], self._blocks[slot])
         else:
             return False
         return True

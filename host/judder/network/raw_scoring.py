@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from judder.board.events import Health
+from judder.board.pushing import model_id
 from judder.errors import JudderError
 from judder.model import Model
 from judder.scoring import Scorer
@@ -15,6 +16,7 @@ from judder.windows import Windows
 
 # As on a board: docs/protocol.md, "When a model suits".
 RATE_TOLERANCE = 0.05
+OVERREACH = 1.03
 COARSEST = 3.1
 
 
@@ -32,7 +34,7 @@ class RawScorer:
     def score(self, block: dict[str, Any]) -> list[Verdict]:
         """The verdicts that a `raw` report completes."""
         samples = np.frombuffer(block["data"], "<i2").reshape(-1, 3)[:, self._axes] * float(block["scale"])
-        self.misfit = self._misfit(block["rate"], block["scale"])
+        self.misfit = self._misfit(block["rate"], block["range"], block["scale"])
         if block["boot"] != self._boot or self.misfit:
             self._scorer = Scorer(self._model.arrays)
             self._boot, self._next_index = block["boot"], -1
@@ -57,11 +59,16 @@ class RawScorer:
         state = "unsuited" if self.misfit else "monitoring"
         return health._replace(state=state, model=_model_id(self._model), reason=self.misfit)
 
-    def _misfit(self, rate: float, scale: float) -> str:
+    def _misfit(self, rate: float, reach: float, scale: float) -> str:
         model = self._model.arrays
         if abs(rate / model.rate - 1) > RATE_TOLERANCE:
             return (
                 f"the model's rate is {model.rate:.5g} Hz, and the node's {rate:.3g} Hz; see `judder configure --rate`"
+            )
+        if reach * OVERREACH < model.peak:
+            return (
+                f"the model needs a range of {model.peak:.3g} g, and the node's is {reach:g} g; "
+                "see `judder configure --range`"
             )
         if model.resolution and scale > COARSEST * model.resolution:
             return (
@@ -74,5 +81,5 @@ class RawScorer:
 @lru_cache(1)
 def _model_id(model: Model) -> str:
     with suppress(JudderError):
-        return model.image()[-4:][::-1].hex()
+        return model_id(model.image())
     return "--model"  # one that no board can run has no id

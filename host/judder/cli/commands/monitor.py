@@ -21,8 +21,8 @@ def command(
         typer.Option(
             "--port",
             metavar="PORT",
-            envvar="JUDDER_PORT",
-            help="A serial port or pyserial URL; repeat it for more boards. Found by itself when one is plugged in.",
+            help="A serial port or pyserial URL; repeat it for more boards. Without it or --mqtt: JUDDER_PORT, or the "
+            "one board that is plugged in.",
         ),
     ] = None,
     mqtt: Annotated[str | None, typer.Option(metavar="URL", help=f"Watch the nodes on a broker: {URL_HELP}")] = None,
@@ -64,7 +64,9 @@ def command(
     if publish is not None and mqtt is not None:
         raise JudderError("--publish with --mqtt would show each wired board twice; run a monitor for each")
     broker = next((broker_at(url, ca) for url in (mqtt, publish) if url is not None), None)
-    wired = [SerialSource(port) for port in dict.fromkeys(ports or ([] if mqtt else [""]))]
+    if not ports and mqtt is None:
+        ports = os.environ.get("JUDDER_PORT", "").split() or [""]
+    wired = [SerialSource(port) for port in dict.fromkeys(ports or ())]
     sources: list[Source] = [*wired]
     if broker and publish:
         from judder.network.gateway import Gateway
