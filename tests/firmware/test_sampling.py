@@ -98,6 +98,13 @@ def test_the_true_rate_is_measured(boot, sensor, drift):
     assert float(fields(record(board, 30), "recorded")[0]["rate"]) == pytest.approx(200 * drift, rel=3e-4)
 
 
+def test_samples_from_before_a_recording_do_not_raise_a_sources_rate(boot):
+    board = boot("generic 0.0002", samples=NOISE, rate=1000)
+    for pause in (0.003, 0.007, 0.011):
+        board.run(pause)
+        assert float(fields(record(board, 2), "recorded")[0]["rate"]) == pytest.approx(1000, abs=1.1)
+
+
 def test_a_timer_does_not_drift_at_a_rate_that_is_no_whole_number_of_microseconds(boot):
     board = boot("msa301", trained(rate=199.87))
     windows = fields(board.run(1000), "window")

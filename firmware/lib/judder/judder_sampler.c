@@ -145,6 +145,7 @@ static void begin(judder_sampler *sampler) {
   if (sampler->owing && !sampler->lost) sampler->lost = 1; /* however brief, it was a gap */
   sampler->covered = sampler->last_arrival = sampler->due;
   sampler->repeats = 0;
+  sampler->timing = sampler->driver != NULL;
 }
 
 JUDDER_HOT bool clips(int count, int full_scale) { return count >= full_scale || count <= -full_scale; }
@@ -268,9 +269,10 @@ static void read_fifo(judder_sampler *sampler, uint32_t now) {
     if (asked - sampler->last_arrival > (sampler->driver ? SILENCE : SOURCE_SILENCE) + 3 * sampler->period) {
       sampler->covered = sampler->last_arrival;
       fail(sampler, JUDDER_HEALTH_FROZEN);
-    } else {
+    } else if (sampler->timing) {
       measure(sampler, total, elapsed);
     }
+    sampler->timing = true;
   }
 }
 

@@ -34,6 +34,7 @@ typedef struct {
   int16_t last[3];
   uint32_t repeats;
   uint32_t last_arrival, last_overflow, stalls_seen;
+  bool timing; /* false for a source's first read: it cannot be flushed, so that brings samples from before */
   judder_tally recent, overall;
 } judder_sampler;
 

@@ -44,7 +44,7 @@ class Sampler:
         self._batch = array("h", bytearray(6 * sensors.BATCH))
         self._step, self._wanted = self._search, None
         self._health = UNKNOWN
-        self._sensor_number = self._obeyed = self._told = self._lost = self._repeats = 0
+        self._sensor_number = self._obeyed = self._told = self._lost = self._repeats = self._timing = 0
         self._owing = False  # samples have flowed under this order, so any that don't are lost
         self._running = self._read_failed = False
         self._x = self._y = self._z = 0
@@ -176,6 +176,7 @@ class Sampler:
             self._lost = 1  # however brief, it was a gap
         self._covered = self._last_arrival = self.due
         self._repeats = 0
+        self._timing = not self._source  # which cannot be flushed, so its first read brings samples from before
 
     @micropython.native
     def _read_on_time(self, now: int) -> None:
@@ -210,7 +211,8 @@ class Sampler:
         if ticks_diff(now, self._last_arrival) > (_SOURCE_SILENCE if self._source else _SILENCE) + 3 * self._period:
             self._covered = self._last_arrival
             return self._fail(FROZEN)
-        return self._measure(total, elapsed)
+        timing, self._timing = self._timing, True
+        return self._measure(total, elapsed) if timing else None
 
     @micropython.native
     def _deliver(self, at: int, now: int) -> bool:
