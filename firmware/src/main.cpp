@@ -65,7 +65,7 @@ void setup() {
   attach_pins(port);
   attach_serial(port);
   attach_storage(port);
-  attach_network(port);
+  attach_tflite(port);
   attach_mqtt(port);
   port.micros = read_micros;
   port.board_id = read_mac();
@@ -86,5 +86,5 @@ void loop() {
   esp_task_wdt_reset();
   const bool more = judder_poll(&board);
   poll_mqtt();
-  if (!more) vTaskDelay(1);
+  if (!more) vTaskDelay(pdMS_TO_TICKS(JUDDER_IDLE_MS));
 }

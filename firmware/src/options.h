@@ -31,6 +31,13 @@ constexpr int usual_sda = 21, usual_scl = 22, usual_buzzer = 25, usual_led = 2;
 #ifndef JUDDER_MQTT  // 0 leaves Wi-Fi, TLS and MQTT out of the firmware
 #define JUDDER_MQTT 1
 #endif
+#ifndef JUDDER_TFLITE          // 0 leaves an autoencoder to the core's own loop
+#if CONFIG_IDF_TARGET_ESP32C3  // no FPU, so TFLite Micro's floats are far slower than the core's whole numbers
+#define JUDDER_TFLITE 0
+#else
+#define JUDDER_TFLITE 1
+#endif
+#endif
 #ifndef JUDDER_BUILD  // any text that differs from one flashing to the next
 #define JUDDER_BUILD __DATE__ __TIME__
 #endif

@@ -6,8 +6,8 @@
 void attach_pins(judder_port &port);  // the I2C bus, the buzzer and the LED
 void attach_serial(judder_port &port);
 void attach_storage(judder_port &port);
-void attach_network(judder_port &port);  // TFLite Micro
-void attach_mqtt(judder_port &port);     // idle, with the radio off, until `judder configure` gives it a broker
+void attach_tflite(judder_port &port);
+void attach_mqtt(judder_port &port);  // idle, with the radio off, until `judder configure` gives it a broker
 
 void start_mqtt(judder_board &board);  // after judder_start
 void poll_mqtt();

@@ -23,6 +23,22 @@ def test_it_compiles_to_xtensa_code(board, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.parametrize(
+    ("board", "options", "linked"),
+    [
+        ("esp32dev", [], True),
+        ("esp32dev", ["-DJUDDER_TFLITE=0"], False),
+        ("esp32-s3-devkitc-1", [], True),
+        ("esp32-c3-devkitm-1", [], False),
+        ("esp32-c3-devkitm-1", ["-DJUDDER_TFLITE=1"], True),
+    ],
+)
+def test_tflite_micro_is_an_option_that_is_on_where_there_is_an_fpu(board, options, linked, tmp_path):
+    done = compile_port(board, tmp_path, "-S", *options)
+    assert done.returncode == 0, done.stderr
+    assert ("MicroInterpreter" in (tmp_path / "tflite.s").read_text()) == linked
+
+
 def test_the_buzzer_led_and_mqtt_can_be_left_out(tmp_path):
     done = compile_port(
         "esp32dev", tmp_path, "-fsyntax-only", "-DJUDDER_BUZZER=-1", "-DJUDDER_LED=-1", "-DJUDDER_MQTT=0"

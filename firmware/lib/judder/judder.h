@@ -3,7 +3,7 @@
  *   static judder_board board;
  *   judder_start(&board, &port);
  *   high-priority task:  for (;;) sleep_us(judder_sample(&board));
- *   main loop:           for (;;) if (!judder_poll(&board)) sleep_ms(1);
+ *   main loop:           for (;;) if (!judder_poll(&board)) sleep_ms(JUDDER_IDLE_MS);
  */
 #ifndef JUDDER_H
 #define JUDDER_H
@@ -16,6 +16,9 @@ extern "C" {
 #endif
 
 #define JUDDER_VERSION "0.1.0"
+
+/* How long an idle main loop should sleep. The serial line carries 115 bytes meanwhile, and MQTT does one job. */
+#define JUDDER_IDLE_MS 10
 
 /* Loads the model and prints the `boot` line. Call it before the other two. `port` must outlive the board. */
 void judder_start(judder_board *board, const judder_port *port);

@@ -1,9 +1,12 @@
 // TFLite Micro behind the detector's judder_network callback.
+#include "options.h"
+#include "port.h"
+#if JUDDER_TFLITE
+
 #include <string.h>
 
 #include <new>
 
-#include "port.h"
 #include "tensorflow/lite/micro/micro_interpreter.h"
 #include "tensorflow/lite/micro/micro_mutable_op_resolver.h"
 #include "tensorflow/lite/schema/schema_generated.h"
@@ -55,4 +58,10 @@ int run_network(void *, uint32_t model_id, const uint8_t *tflite, size_t size, c
 
 }  // namespace
 
-void attach_network(judder_port &port) { port.network = run_network; }
+void attach_tflite(judder_port &port) { port.network = run_network; }
+
+#else
+
+void attach_tflite(judder_port &) {}
+
+#endif
