@@ -83,13 +83,17 @@ static void run_until_reset(void) {
   judder_mqtt_client client = radio_client();
   judder_start(&board, &port);
   judder_mqtt_start(&mqtt, &board, &client);
-  uint32_t wait;
+  uint32_t wait, polled = world_micros();
   do {
     uint32_t due = judder_sample(&board);
     due += world_micros();
-    while (!world_loop_busy() && judder_poll(&board)) {
+    /* The loop sleeps as near the chip's time as the sampler's wakings allow. Lockstep may end with any sample. */
+    if (!world_loop_busy() && (world_in_lockstep() || due - polled > JUDDER_IDLE_MS * 1000)) {
+      while (judder_poll(&board)) {
+      }
+      judder_mqtt_poll(&mqtt);
+      polled = world_micros();
     }
-    if (!world_loop_busy()) judder_mqtt_poll(&mqtt);
     wait = (int32_t)(due - world_micros()) > 0 ? due - world_micros() : 0;
   } while (world_sleep(wait));
 }

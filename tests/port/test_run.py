@@ -63,6 +63,11 @@ def test_a_learned_model_survives_a_reboot_and_sounds_the_buzzer(program, tmp_pa
         assert b"pin 25 high\n" in process.stderr
 
 
+def test_an_idle_loop_wakes_100_times_a_second(program):
+    with running(program, naps=101) as (process, _):
+        assert 1000 <= int(next(line for line in process.stderr if line[:1].isdigit())) < 1050
+
+
 def test_a_stuck_bus_is_clocked_free(program):
     with running(program, stuck=12) as (_, link):
         health = [link.wait_for(lambda line: line.word == "sensor", 30).fields["health"] for _ in range(2)]

@@ -6,6 +6,7 @@
 // FAKE_STUCK   clock pulses until that sensor lets go of SDA
 // FAKE_SHAKE   how hard it shakes, in counts
 // FAKE_HANG    if set, the I2C driver never returns
+// FAKE_NAPS    after loop() has slept this many times, the milliseconds since the start are printed
 #include "fake_esp.h"
 
 #include <assert.h>
@@ -36,7 +37,7 @@ Task loop_task, sampler_task, *current = &loop_task;
 void (*sampler)(void *);
 esp_task_wdt_config_t watchdog;
 esp_timer_create_args_t timer;
-int64_t timer_due = -1, loop_due;
+int64_t timer_due = -1, loop_due, naps;
 
 i2c_master_bus_config_t bus;
 i2c_device_config_t device;
@@ -94,14 +95,17 @@ BaseType_t xTaskCreatePinnedToCore(void (*task)(void *), const char *, uint32_t,
 BaseType_t xPortGetCoreID() { return 0; }
 TaskHandle_t xTaskGetCurrentTaskHandle() { return current; }
 BaseType_t xTaskNotifyGive(TaskHandle_t task) { return task->notified = true; }
-void vTaskDelay(TickType_t ticks) { loop_due = now + 1000 * ticks; }
+void vTaskDelay(TickType_t ticks) {
+  loop_due = now + 1000 * ticks;
+  if (++naps == setting("FAKE_NAPS", 0)) fprintf(stderr, "%d\n", int(now / 1000));
+}
 
 uint32_t ulTaskNotifyTake(BaseType_t, TickType_t) {
   assert(timer_due >= 0);
   while (loop_due < timer_due) {
     now = std::max(now, loop_due);
     run_loop_task();
-    if (loop_due > now && now / 1000 % 20 == 0) usleep(1000);  // about 20 times real time
+    if (loop_due > now) usleep(useconds_t(loop_due - now) / 20);  // about 20 times real time
   }
   now = std::max(now, timer_due);
   timer_due = -1;
