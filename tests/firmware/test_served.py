@@ -1,6 +1,7 @@
 """`judder simulate --serve`, through a real pty and pyserial."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 
@@ -65,6 +66,11 @@ def test_a_real_sensor_is_chosen_when_it_loses_nothing(runtime, tmp_path, count,
         serial.Serial(board.port, 115200, timeout=10) as port,
     ):
         assert read_until(port, "status", health="ok")[-1].fields["sensor"] == sensor
+
+
+def test_several_threads_can_control_one_board(healthy):
+    with ThreadPoolExecutor(4) as pool, virtual.serve(None, [healthy]) as board:
+        assert list(pool.map(board.control, ["clear frozen"] * 400, timeout=60)) == [[]] * 400
 
 
 def test_a_power_cut_at_every_write_of_a_push_on_the_port(runtime, healthy):

@@ -4,6 +4,7 @@ import os
 import secrets
 import subprocess
 import tempfile
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,7 @@ class VirtualBoard:
         self.folder = Path(self._folder.name)  # for replays and images
         self.world: dict[str, float] = {}  # time, buzzer, led and writes, as of the last control line
         self.port = ""
+        self._controlling = threading.Lock()
         self._pty = self._open_pty()
         self._radio = Radio(self.folder) if os.name == "posix" else None
         self._process = subprocess.Popen(
@@ -68,7 +70,9 @@ class VirtualBoard:
         raise self._stopped()
 
     def control(self, line: str) -> list[bytes]:
-        return list(self.stream(line))
+        """Safe to call from several threads."""
+        with self._controlling:
+            return list(self.stream(line))
 
     def build_in(self, image: bytes | None) -> None:
         """As if the firmware were flashed anew, with this model compiled in or with none."""
