@@ -7,6 +7,7 @@ import time
 import numpy as np
 
 from judder.board import protocol
+from judder.board.pushing import model_id
 from judder.virtual import VirtualBoard
 from judder.virtual.building import virtual_board
 from judder.virtual.replays import Replay
@@ -40,10 +41,6 @@ def streamed(lines):
         counts.append(np.frombuffer(base64.b64decode(line["data"], validate=True), "<i2").reshape(-1, 3))
         indices.append(int(line["index"]) + np.arange(len(counts[-1])))
     return np.concatenate(indices), np.concatenate(counts) * float(header["scale"])
-
-
-def model_id(image):
-    return image[-4:][::-1].hex()
 
 
 def push_lines(image):

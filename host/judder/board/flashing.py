@@ -48,8 +48,7 @@ def flash(
     """
     if not all(map(importlib.util.find_spec, ("platformio", "esptool"))):
         raise JudderError("flashing needs PlatformIO and esptool; run `pip install 'judder[flash]'`")
-    if board is not None and board not in BOARDS:
-        raise JudderError(f"--board {board} is not known; give one of {', '.join(BOARDS)}")
+    check_board(board)
     port, pins = port or find_port(), pins or {}
     open_port(port).close()  # a busy port should not wait until after the build to be noticed
     chip = _detect_chip(port)
@@ -72,6 +71,11 @@ def flash(
         if (flashed := attempt(boards[1])).lacks_sensor:
             flashed = attempt(boards[0])
     return flashed
+
+
+def check_board(board: str | None) -> None:
+    if board is not None and board not in BOARDS:
+        raise JudderError(f"--board {board} is not known; give one of {', '.join(BOARDS)}")
 
 
 def health_after_reset(port: str) -> Health | None:

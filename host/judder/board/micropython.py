@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from judder.board.flashing import BOARDS, Flashed, health_after_reset
+from judder.board.flashing import BOARDS, Flashed, check_board, health_after_reset
 from judder.board.ports import find_port, open_port
 from judder.errors import JudderError
 from judder.project import MICROPYTHON
@@ -77,8 +77,7 @@ def flash(
     """
     if not importlib.util.find_spec("mpremote"):
         raise JudderError("copying to MicroPython needs mpremote; run `pip install 'judder[flash]'`")
-    if board is not None and board not in BOARDS:
-        raise JudderError(f"--board {board} is not known; give one of {', '.join(BOARDS)}")
+    check_board(board)
     port, pins = port or find_port(), pins or {}
     open_port(port).close()  # for its account of a port that is busy or missing
     survey = _survey(port)

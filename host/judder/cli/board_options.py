@@ -1,9 +1,17 @@
 """Options of the commands that talk to a board."""
 
+from enum import StrEnum
 from typing import Annotated
 
 import typer
 
+
+class Runtime(StrEnum):
+    C = "c"
+    MICROPYTHON = "micropython"
+
+
+RuntimeOption = Annotated[Runtime, typer.Option(help="Which firmware.")]
 PortOption = Annotated[
     str | None,
     typer.Option(
@@ -16,5 +24,5 @@ PortOption = Annotated[
 SecondsOption = Annotated[float, typer.Option("--seconds", metavar="S", help="How long to record.")]
 RangeOption = Annotated[
     float | None,
-    typer.Option("--range", metavar="G", help="The sensor's full scale. By default, twice the first second's peak."),
+    typer.Option("--range", metavar="G", help="The sensor's full scale. By default, as wide as the machine needs."),
 ]

@@ -51,8 +51,13 @@ _CHECKS: dict[str, dict[str, Check]] = {
     "status": {"rate": _between(0, 1e6), "raw": _flag, "alert": _flag}
     | dict.fromkeys(("boot", "board", "state", "sensor", "health", "model", "reason", "cause"), _text)
     | dict.fromkeys(("lost", "clipped", "seq", "dropped"), _count),
-    "raw": {"boot": _text, "index": _count, "rate": _between(0.1, 1e6)}
-    | {"range": _between(1e-9, 1e9), "scale": _between(1e-12, 1e3)},
+    "raw": {
+        "boot": _text,
+        "index": _count,
+        "rate": _between(0.1, 1e6),
+        "range": _between(1e-9, 1e9),
+        "scale": _between(1e-12, 1e3),
+    },
 }
 _AVAILABILITY = {ONLINE: "online", OFFLINE: "offline", b"": "gone"}
 

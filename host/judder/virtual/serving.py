@@ -12,9 +12,9 @@ from judder.virtual.board import VirtualBoard
 from judder.virtual.fitting import fit_real_sensor
 from judder.virtual.replays import Replay
 from judder.virtual.sensors import GENERIC, checked
+from judder_export.image import WINDOW_MAX
 
 HEADROOM = 4  # times the replay's peak, for a model that is pushed later and has seen more
-WINDOW_MAX = 1024
 
 
 @contextmanager

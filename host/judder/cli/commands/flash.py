@@ -1,19 +1,13 @@
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from judder.cli.board_options import PortOption
+from judder.cli.board_options import PortOption, Runtime, RuntimeOption
 from judder.cli.messages import printable, say
 
 if TYPE_CHECKING:
     from judder.board.flashing import Flashed
-
-
-class Runtime(StrEnum):
-    C = "c"
-    MICROPYTHON = "micropython"
 
 
 def command(
@@ -25,7 +19,7 @@ def command(
         str | None,
         typer.Option(metavar="esp32dev|featheresp32|esp32s3|esp32c3", help="By default, found from the chip."),
     ] = None,
-    runtime: Annotated[Runtime, typer.Option(help="Which firmware.")] = Runtime.C,
+    runtime: RuntimeOption = Runtime.C,
     sda: Annotated[int | None, typer.Option(min=0, max=48, metavar="GPIO", help="The sensor's SDA pin.")] = None,
     scl: Annotated[int | None, typer.Option(min=0, max=48, metavar="GPIO", help="The sensor's SCL pin.")] = None,
     buzzer: Annotated[int | None, typer.Option(min=-1, max=48, metavar="GPIO", help="-1 for none.")] = None,

@@ -1,23 +1,18 @@
 import signal
 import sys
 from contextlib import suppress
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import judder
 from judder.cli import options
+from judder.cli.board_options import Runtime, RuntimeOption
 from judder.cli.messages import say
 from judder.errors import JudderError
 
 if TYPE_CHECKING:
     from judder.virtual import VirtualBoard
-
-
-class Runtime(StrEnum):
-    C = "c"
-    MICROPYTHON = "micropython"
 
 
 def command(
@@ -41,7 +36,7 @@ def command(
             help="msa301, msa311, mpu6050, adxl345, lis3dh or generic. By default, one that loses nothing.",
         ),
     ] = None,
-    runtime: Annotated[Runtime, typer.Option(help="Which firmware.")] = Runtime.C,
+    runtime: RuntimeOption = Runtime.C,
     format: options.FormatOption = options.Format.TABLE,
     rate: options.RateOption = None,
     units: options.UnitsOption = None,
