@@ -183,3 +183,15 @@ def test_batches_do_not_change_the_verdicts(cuts):
     pieces, whole = Scores.join(parts), scored(model, samples)
     np.testing.assert_allclose(pieces.evidence, whole.evidence)
     assert pieces.alert.tolist() == whole.alert.tolist()
+
+
+def test_modes_recorded_at_different_ranges_are_healthy_at_the_widest():
+    def sensed(speed, counts_per_g, seed):
+        random = np.random.default_rng(seed)
+        shaking = (fan(30_000, speed=speed, seed=seed) - fan(30_000, speed=0, seed=seed)) * [40, 40, 0]
+        return np.round((shaking + random.normal([0, 0, 1], 0.002, shaking.shape)) * counts_per_g) / counts_per_g
+
+    model = judder.train([recording(sensed(0, 1024, 0)), recording(sensed(1, 128, 1))])
+    assert model.arrays.resolution == pytest.approx(1 / 128)
+    assert not any(scored(model, sensed(speed, 128, 2)).alert.any() for speed in (0, 1))
+    assert "rounded to steps of 7.81 mg" in model.assessment.notes[0]

@@ -15,6 +15,7 @@ from judder.training.assessment import Assessment, Mode
 from judder.training.calibration import calibrate
 from judder.training.fitting import FITTERS, fit_subsets
 from judder.training.healthy import FOLDS, count_windows, gather, pick_windows
+from judder.training.ranges import at_coarsest_step
 from judder.windows import SHORTEST, choose_window
 from judder_export.arrays import Floats, ModelArrays, Spectrum
 
@@ -65,6 +66,7 @@ def train(
     total = _total_windows(recordings, window)
 
     tell("Finding features and modes")
+    recordings = at_coarsest_step(recordings, window)
     survey = pick_windows(recordings, window, spread_evenly(total, SURVEYED_MAX))
     grain = Grain.of(survey)
     spectrum = plan_spectrum(window, layout.rate, grain) if features == "spectrum" else None
