@@ -2,15 +2,13 @@
 
 import subprocess
 import sys
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
 
 from judder.detectors.autoencoder import WEIGHTS_MAX, Autoencoder, fit_networks, reconstruct
 from judder.errors import JudderError
-
-needs_tensorflow = pytest.mark.skipif(not find_spec("tensorflow"), reason="needs the autoencoder extra")
+from support.machines import needs_tensorflow
 
 
 def cigar(rows, columns, seed=0):

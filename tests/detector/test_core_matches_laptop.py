@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import judder
-from support.machines import DETECTORS, fan, recording, trained
+from support.machines import DETECTORS, eventful, fan, recording, trained
 from support.signals import SHAPES
 
 TARGETS = ("native", "fixed", "esp32", "esp32c3")
@@ -17,15 +17,6 @@ TARGETS = ("native", "fixed", "esp32", "esp32c3")
 def errors(board, laptop):
     assert len(board) == len(laptop)
     return np.abs(board["score"] - laptop.score) / np.maximum(laptop.score, 1)
-
-
-def eventful(count=30_000):
-    """Health, a growing fault, a stop, a sweep through all speeds, and a knock."""
-    share = np.linspace(0, 1, count)
-    speed = np.interp(share, [0.55, 0.56, 0.65, 0.85], [1, 0, 0, 1])
-    samples = fan(count, speed=speed, unbalance=np.interp(share, [0.1, 0.4, 0.41], [0, 0.6, 0]), seed=1)
-    samples[-2000:-1940] += np.round(np.sin(np.arange(60))[:, None] * 2048) / 2048
-    return samples
 
 
 @pytest.mark.parametrize("target", TARGETS)

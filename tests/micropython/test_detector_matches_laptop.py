@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import judder
 from judder_export.image import HEADER
 from support import mcu, micropython
-from support.machines import DETECTORS, fan, needs_tensorflow, recording, trained
+from support.machines import DETECTORS, eventful, fan, needs_tensorflow, recording, trained
 from support.signals import SHAPES
 
 SCORE = """
@@ -70,15 +70,6 @@ def compare(model, run, tolerance):
     laptop = model.score(run)
     assert (np.abs(scores - laptop.score) / np.maximum(laptop.score, 1)).max() < tolerance
     return anomalous == laptop.anomalous.tolist() and alert == laptop.alert.tolist(), np.mean(causes == laptop.cause)
-
-
-def eventful(count=30_000):
-    """Health, a growing fault, a stop, a sweep through all speeds, and a knock."""
-    share = np.linspace(0, 1, count)
-    speed = np.interp(share, [0.55, 0.56, 0.65, 0.85], [1, 0, 0, 1])
-    samples = fan(count, speed=speed, unbalance=np.interp(share, [0.1, 0.4, 0.41], [0, 0.6, 0]), seed=1)
-    samples[-2000:-1940] += np.round(np.sin(np.arange(60))[:, None] * 2048) / 2048
-    return samples
 
 
 def signal(shape, bits, offset, seed, count):

@@ -10,12 +10,21 @@ import judder
 from judder.reading import Recording, Segment
 from judder.synthetic import fan
 
-__all__ = ["DETECTORS", "fan", "needs_tensorflow", "recording", "save", "trained"]
+__all__ = ["DETECTORS", "eventful", "fan", "needs_tensorflow", "recording", "save", "trained"]
 
 needs_tensorflow = pytest.mark.skipif(
     not find_spec("tensorflow"), reason="no TensorFlow: install the autoencoder extra"
 )
 DETECTORS = ["mahalanobis", pytest.param("autoencoder", marks=needs_tensorflow), "hbos"]
+
+
+def eventful(count=30_000):
+    """Health, a growing fault, a stop, a sweep through all speeds, and a knock."""
+    share = np.linspace(0, 1, count)
+    speed = np.interp(share, [0.55, 0.56, 0.65, 0.85], [1, 0, 0, 1])
+    samples = fan(count, speed=speed, unbalance=np.interp(share, [0.1, 0.4, 0.41], [0, 0.6, 0]), seed=1)
+    samples[-2000:-1940] += np.round(np.sin(np.arange(60))[:, None] * 2048) / 2048
+    return samples
 
 
 def recording(samples, rate=200.0, axes="xyz", name="machine"):
