@@ -15,7 +15,7 @@ from judder_export.arrays import Curves, Detector, Floats, Gaussian, Network
 
 PRIOR_WINDOWS = 5  # a small mode borrows this many windows' worth of the variance that all modes have
 LEAST_SHRINKAGE = 0.1
-FITTED_MAX = 5000  # windows of each mode; more would cost time and change nothing
+FITTED_MAX = 5000  # windows of each mode; more would cost time and change little
 EXAMPLES = 4000  # rows for the detectors that learn from examples
 NOISE = 1.0  # spreads, which the autoencoder learns to take off
 HBOS_BINS = 8
