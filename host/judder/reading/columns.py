@@ -96,7 +96,9 @@ def _require_one_sensor(columns: list[Column], chosen: Roles) -> None:
 
 
 def _words(name: str) -> str:
-    return " ".join(re.findall(r"[\u3040-\u9fff]+|[^\W_\u3040-\u9fff]+", name.lower().replace("°", " deg ")))
+    """The name in lower case, with one space between its words. Chinese and Japanese have none beside an `x`."""
+    word = "[a-z0-9]+" if name.isascii() else r"[\u3040-\u9fff]+|[^\W_\u3040-\u9fff]+"
+    return " ".join(re.findall(word, name.lower().replace("°", " deg ")))
 
 
 def _axis(column: Column) -> re.Match[str] | None:

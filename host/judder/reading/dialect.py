@@ -158,5 +158,7 @@ def _is_numbering(row: Row) -> bool:
 
 
 def _is_units(row: Row) -> bool:
+    if any(kind_of(cell) in TYPED for cell in row):
+        return False
     units = sum(bool(re.fullmatch(rf"(?i)(?!n/?a)(-|[(\[].*[)\]]|{UNIT})", cell)) for cell in row)
-    return 2 * units >= sum(map(bool, row)) and not any(kind_of(cell) in TYPED for cell in row)
+    return 2 * units >= sum(map(bool, row))

@@ -119,7 +119,7 @@ def check_rows(values: Floats, options: ReadOptions, tally: Tally) -> None:
         apart, noise = np.ptp(centres, axis=0).max(), np.median(abs(rounds - centres))
         if max(10 * noise, 0.6 * abs(centres).max()) < apart < 8 * abs(centres.mean(axis=0)).max():
             raise JudderError("its rows seem to be several sensors or axes in turn; label them, or give --columns")
-    repeats = (values[1:] == values[:-1]).all(axis=1)
+    repeats = (np.diff(values[:20_000], axis=0) == 0).all(axis=1)
     if len(repeats) >= 100 and 0.45 < (share := repeats.mean()) < 1:
         tally.add(f"{share:.0%} of the samples repeat the one before; the sensor may be slower than the logger")
 

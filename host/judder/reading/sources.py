@@ -21,7 +21,7 @@ from judder.reading.notes import NoDataError, Tally, quote
 MAX_FILES = 1_000_000
 MAX_LOADED_BYTES = 500_000_000  # for the formats that are loaded in one piece, once unpacked
 MAX_EMPTY_CELLS = 5_000_000  # a sheet is held as a full grid, out to its last stray cell
-CHUNK_BYTES = 2**20
+CHUNK_BYTES = 2**21  # polars takes a tenth longer over chunks half as large
 CHUNK_ROWS = 50_000
 MAX_ROWS_AS_AXES = 4  # a matrix of so few long rows has a row for each axis
 TEXT = (".csv", ".tsv", ".xlsx")
