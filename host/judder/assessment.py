@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from judder.naming import counted, listed, percent
+from judder.naming import counted, duration, listed, percent
 from judder.pipeline import constants
 from judder.pipeline.causes import MACHINE_STOPPED
 from judder.pipeline.evidence import Flags
@@ -180,9 +180,3 @@ def auc(healthy: Floats, faulty: Floats) -> float:
     ordered = np.sort(healthy)
     below = np.searchsorted(ordered, faulty, "left") + np.searchsorted(ordered, faulty, "right")
     return float(below.mean() / (2 * len(healthy)))
-
-
-def duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
-    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

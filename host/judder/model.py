@@ -14,7 +14,7 @@ from judder.inputs import Input, Inputs, as_list, too_short, unscored
 from judder.model_file import read_model, write_model
 from judder.naming import counted
 from judder.pipeline.scoring import Scorer, Scores
-from judder.pipeline.windows import Windows, cut, measured, read_ahead
+from judder.pipeline.windows import Windows, cut, read_ahead, tallied
 from judder.reading import Layout, Recording, stream
 from judder.reading.recordings import require_layout
 from judder_export import header
@@ -114,10 +114,10 @@ class Model:
         lengths = Counter[int]()
         if isinstance(source, Recording):
             require_layout(source, self.layout, "the model")
-            batches = cut(measured(source.segments, lengths), self.window, source.rate)
+            batches = cut(tallied(source.segments, lengths), self.window, source.rate)
         else:
             segments = stream(source, model=self.layout, notes=notes, **reading)
-            batches = cut(measured(segments, lengths), self.window, self.arrays.rate)
+            batches = cut(tallied(segments, lengths), self.window, self.arrays.rate)
         if (first := next(batches, None)) is None:
             raise too_short(source, self.window)
         yield first

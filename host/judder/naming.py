@@ -1,4 +1,4 @@
-"""Short names for paths, and counts in words."""
+"""Short names for paths, and counts, shares and durations in words."""
 
 import os
 from collections import Counter
@@ -34,3 +34,9 @@ def percent(share: float) -> str:
 
 def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

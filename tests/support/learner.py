@@ -8,7 +8,8 @@ import numpy as np
 
 from judder.model import Model
 from judder.pipeline.features import Quantisation
-from judder.pipeline.windows import Clock, choose_window, cut
+from judder.pipeline.windows import Clock, cut
+from judder.training.window_length import choose_window
 from judder_export.image_reader import from_image
 from support import mcu
 

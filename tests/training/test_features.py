@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy.stats import median_abs_deviation
 
 from judder.pipeline.features import Quantisation, measure, plan_spectrum
-from judder.pipeline.windows import choose_window, cut
+from judder.pipeline.windows import cut
 from judder.reading import Segment
+from judder.training.window_length import choose_window
 
 
 @given(st.integers(16, 300), st.integers(1, 3), st.integers(0, 99))

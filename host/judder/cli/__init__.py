@@ -1,5 +1,7 @@
 """The `judder` command. It parses and prints; commands import what they need only when they run."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -64,6 +66,9 @@ def _before_command(
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small; threads only wait for each other
+    # The imports make many objects that are never garbage. Searching them takes a fifth of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # a file's name may hold anything
     try:

@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from judder.assessment import Assessment, duration
+from judder.assessment import Assessment
 from judder.cli.messages import printable, say
 from judder.errors import JudderError
 from judder.model import Model
-from judder.naming import percent
+from judder.naming import duration, percent
 from judder.pipeline.machine import RUNNING, STOPPED
 from judder_export.arrays import ModelArrays
 

@@ -27,7 +27,8 @@ from judder.naming import counted
 from judder.network.broker import Broker
 from judder.states import describe_states, dropped_states, has_run
 from judder.training.excerpts import read_excerpts
-from judder.training.trainer import check_options, train
+from judder.training.options import check_options
+from judder.training.trainer import train
 from judder_export.image import WINDOW_MAX
 
 ON_BOARD_SECONDS_MAX = 365 * 24 * 3600

@@ -7,16 +7,15 @@ from judder.commands import Tell, ignore
 from judder.errors import JudderError
 from judder.inputs import Inputs
 from judder.model import Model
-from judder.pipeline import constants
 from judder.pipeline.features import Quantisation
-from judder.pipeline.windows import choose_window
 from judder.reading import ReadOptions, read_all
 from judder.states import has_run
-from judder.training.healthy import pick_windows
-from judder.training.modes import spread_evenly
+from judder.training.checks import check_recordings
+from judder.training.options import check_options
 from judder.training.ranges import at_coarsest_step
 from judder.training.recordings import distinct
-from judder.training.trainer import check_options, check_windows, total_windows
+from judder.training.sampling import survey
+from judder.training.window_length import choose_window
 from judder.virtual.learning import learn_on_board
 from judder_export.image import WINDOW_MAX
 
@@ -44,12 +43,10 @@ def train_on_board(
     name = checked_name(name) or ""
     recordings = read_all(distinct(healthy, "train on").values(), **reading)
     window = window or choose_window(recordings[0].rate, [len(s.samples) for r in recordings for s in r.segments])
-    total = total_windows(recordings, window)
-    for recording in recordings:
-        for note in (*recording.notes, *check_windows(recording, window)):
-            tell(note)
+    for note in [note for recording in recordings for note in recording.notes] + check_recordings(recordings, window):
+        tell(note)
     recordings = at_coarsest_step(recordings, window)
-    step = Quantisation.of(pick_windows(recordings, window, spread_evenly(total, constants.SURVEYED_MAX))).step
+    step = Quantisation.of(survey(recordings, window)).step
     model = learn_on_board(recordings, window, step, name, tell)
     if not has_run(model.arrays):
         tell("The recordings look like a sensor's noise alone; check that the machine was running.")

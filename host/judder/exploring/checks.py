@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from judder.assessment import duration
 from judder.exploring.profiles import MEAN, VARIANCE, Profile
-from judder.naming import counted
+from judder.naming import counted, duration
 from judder.pipeline import constants
 from judder_export.arrays import Floats
 

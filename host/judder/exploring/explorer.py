@@ -4,20 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from judder.assessment import duration
 from judder.errors import JudderError
 from judder.exploring.checks import Problem, find_problems
 from judder.exploring.profiles import BANDS, MEAN, Profile, column_names, profile_of
 from judder.exploring.ranking import RANKED_WINDOWS_MIN, Separation, rank, steadiness
 from judder.inputs import Inputs, as_list
-from judder.naming import listed, short_names
+from judder.naming import duration, listed, short_names
 from judder.pipeline import constants
 from judder.pipeline.features import Quantisation, plan_spectrum
-from judder.pipeline.windows import choose_window
 from judder.reading import Recording
 from judder.training import excerpts
-from judder.training.healthy import count_windows, pick_windows
-from judder.training.modes import spread_evenly
+from judder.training.sampling import survey
+from judder.training.window_length import choose_window
 
 CLEAR_AUC = 0.99
 WEAK_AUC = 0.8
@@ -144,8 +142,7 @@ def explore(
     for source in sources[1:]:
         read += excerpts.read_excerpts([source], window, room / (len(sources) - 1), first, **reading)
     window = _window_for(read, window)
-    survey = pick_windows([first], window, spread_evenly(count_windows(first, window), constants.SURVEYED_MAX))
-    spectrum = plan_spectrum(window, first.rate, Quantisation.of(survey))
+    spectrum = plan_spectrum(window, first.rate, Quantisation.of(survey([first], window)))
     names = short_names([recording.path for recording in read])
     profiles = [profile_of(name, recording, window, spectrum) for name, recording in zip(names, read, strict=True)]
     healthy, *others = profiles

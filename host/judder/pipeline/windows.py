@@ -1,7 +1,7 @@
-"""Cutting recordings into windows, and choosing their length."""
+"""Cutting a stream of samples into windows."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -78,7 +78,7 @@ def cut(segments: Iterable[Segment], window: int, rate: float) -> Iterator[Windo
         yield _joined(pieces, sources, times, origins)
 
 
-def measured(segments: Iterable[Segment], lengths: Counter[int]) -> Iterator[Segment]:
+def tallied(segments: Iterable[Segment], lengths: Counter[int]) -> Iterator[Segment]:
     """The same segments. `lengths` counts them by their samples, with those that continue each other as one."""
     length = 0
     for segment in segments:
@@ -102,23 +102,3 @@ def read_ahead(batches: Iterator[Windows]) -> Iterator[Windows]:
         while (batch := upcoming.result()) is not None:
             upcoming = pool.submit(next, batches, None)
             yield batch
-
-
-def usual_window(rate: float) -> int:
-    """256 samples, or towards half a second on a fast sensor."""
-    nearest = 2 ** np.round(np.log2(constants.WINDOW_SECONDS * rate))
-    return int(np.clip(nearest, constants.WINDOW_USUAL, constants.WINDOW_LONGEST))
-
-
-def choose_window(rate: float, lengths: Sequence[int]) -> int:
-    """A window for segments of these lengths.
-
-    The usual one shrinks while that leaves too few windows to learn from, and to fit files that would be wasted.
-    """
-    sizes, window = np.sort(lengths), usual_window(rate)
-    while window > 64 and sizes.sum() // window < (200 if window > constants.WINDOW_USUAL else 100):
-        window //= 2
-    if (sizes // window * window).sum() >= 0.8 * sizes.sum():
-        return window
-    short = int(sizes[np.searchsorted(sizes.cumsum(), 0.1 * sizes.sum())])  # nine samples in ten are in longer files
-    return int(np.clip(short // max(1, round(short / window)), constants.WINDOW_MIN, constants.WINDOW_LONGEST))

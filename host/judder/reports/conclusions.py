@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from judder.assessment import Assessment, duration
-from judder.naming import counted, percent
+from judder.assessment import Assessment
+from judder.naming import counted, duration, percent
 from judder.pipeline import constants
 from judder.pipeline.causes import MACHINE_STOPPED, SENSOR_MOVED
 from judder.reports.blocks import Tone

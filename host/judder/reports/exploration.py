@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from judder.assessment import duration
 from judder.exploring import Exploration
 from judder.exploring.profiles import BANDS, CORRELATION, KURTOSIS, MAD, MEAN, SKEW, VARIANCE
+from judder.naming import duration
 from judder.reports.blocks import Block, Page, Remark, Section, Shaded, Table, Tone
 from judder.reports.scatter_plots import scatter_sections
 from judder.reports.signals import signal_sections

@@ -10,7 +10,7 @@ from judder.exploring.profiles import BANDS, MAD, MEAN, VARIANCE
 from judder.exploring.projections import principal_components, telling_columns
 from judder.reports import charts
 from judder.reports.blocks import Chart, Grid, Section, Spec, Tabs
-from judder.training.modes import spread_evenly
+from judder.training.sampling import spread_evenly
 from judder_export.arrays import Floats
 
 DOTS_MAX = 2400  # in a chart

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from judder.assessment import duration
 from judder.errors import JudderError
 from judder.model import Model
-from judder.naming import counted, percent
+from judder.naming import counted, duration, percent
 from judder.pipeline.scoring import Scores
 from judder.reports import charts
 from judder.reports.blocks import Chart, Grid, Page, Section, Table

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from judder.assessment import Assessment, auc, duration
+from judder.assessment import Assessment, auc
 from judder.comparing import Comparison
 from judder.errors import JudderError
 from judder.model import Model
-from judder.naming import percent
+from judder.naming import duration, percent
 from judder.pipeline.machine import RUNNING, STOPPED
 from judder.pipeline.scoring import Scores
 from judder.reports import charts

@@ -16,7 +16,7 @@ from judder.pipeline.judging import Judge
 from judder.pipeline.scoring import Scores
 from judder.training.fitting import Fit
 from judder.training.healthy import Healthy
-from judder.training.modes import spread_evenly
+from judder.training.sampling import spread_evenly
 from judder_export.arrays import Floats, ModelArrays
 
 

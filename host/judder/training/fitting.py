@@ -11,7 +11,7 @@ from judder.detectors.mahalanobis import whitening_of
 from judder.pipeline import constants
 from judder.pipeline.evidence import Flags
 from judder.training.healthy import Healthy
-from judder.training.modes import spread_evenly
+from judder.training.sampling import spread_evenly
 from judder_export.arrays import Curves, Detector, Floats, Gaussian, Network
 
 

@@ -15,7 +15,8 @@ from judder.pipeline.windows import cut, milliseconds
 from judder.pipeline.zoom import choose_decimation
 from judder.reading.types import Recording
 from judder.training.excerpts import Excerpt
-from judder.training.modes import find_knocks, find_modes, find_outliers, find_transitions, spread_evenly
+from judder.training.modes import find_knocks, find_modes, find_outliers, find_transitions
+from judder.training.sampling import pick_windows, spread_evenly
 from judder_export.arrays import Floats, Spectrum
 
 
@@ -127,16 +128,3 @@ def _edge_crossings(powers: Floats, spectrum: Spectrum) -> Floats:
     bands = np.stack([np.diff(np.interp(edges, np.arange(len(axis)), axis)) for axis in below], axis=1)
     moves = np.pad(np.log(bands[1:] / bands[0]), ((0, 0), (0, 0), (1, 0)))  # the MAD does not move
     return np.asarray(constants.EDGE_SPREAD / np.sqrt(2) * moves.reshape(len(moves), -1))
-
-
-def count_windows(recording: Recording, window: int) -> int:
-    return sum(len(segment.samples) // window for segment in recording.segments)
-
-
-def pick_windows(recordings: Sequence[Recording], window: int, rows: Labels) -> Floats:
-    """The samples of some windows, numbered through all the recordings."""
-    segments = [segment.samples for recording in recordings for segment in recording.segments]
-    firsts = np.cumsum([0, *(len(samples) // window for samples in segments)])
-    owners = np.searchsorted(firsts, rows, "right") - 1
-    starts = (rows - firsts[owners]) * window
-    return np.array([segments[owner][start : start + window].T for owner, start in zip(owners, starts, strict=True)])

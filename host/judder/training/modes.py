@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from judder.pipeline import constants
 from judder.pipeline.deviations import Labels
+from judder.training.sampling import spread_evenly
 from judder.training.ward import ward_labels
 from judder_export.arrays import Floats
 
@@ -65,11 +66,6 @@ def find_outliers(X: Floats, labels: Labels) -> NDArray[np.bool_]:
     run = np.cumsum(~far)
     outliers = far & (np.bincount(run, far)[run] < constants.MODE_WINDOWS_MIN)
     return np.asarray(outliers & (np.bincount(labels, ~outliers) >= constants.MODE_WINDOWS_MIN)[labels])
-
-
-def spread_evenly(total: int, most: int) -> Labels:
-    """Up to `most` row numbers from all over, at random so that a machine's cycle cannot fall in step with them."""
-    return np.sort(np.random.default_rng(0).permutation(total)[:most])
 
 
 def _refined(X: Floats, labels: Labels) -> Floats:

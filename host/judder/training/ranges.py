@@ -6,8 +6,7 @@ import numpy as np
 
 from judder.pipeline.features import Quantisation
 from judder.reading.types import Recording
-from judder.training.healthy import count_windows, pick_windows
-from judder.training.modes import spread_evenly
+from judder.training.sampling import survey
 
 STEP_WINDOWS = 100  # of each recording, in which its step is looked for
 
@@ -22,7 +21,7 @@ def at_coarsest_step(recordings: list[Recording], window: int) -> list[Recording
 
 def _step(recording: Recording, window: int) -> float:
     """In g, or 0 unless the samples are plainly whole counts."""
-    windows = pick_windows([recording], window, spread_evenly(count_windows(recording, window), STEP_WINDOWS))
+    windows = survey([recording], window, STEP_WINDOWS)
     step = Quantisation.of(windows).resolution
     return step if step and np.abs(windows / step - np.round(windows / step)).max() < 0.2 else 0.0
 

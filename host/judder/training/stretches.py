@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from judder.pipeline.features import Quantisation, bin_powers, plan_spectrum
-from judder.pipeline.windows import usual_window
 from judder.reading import Segment
+from judder.training.window_length import usual_window
 from judder_export.arrays import Floats
 
 STRETCH_WINDOWS, STRETCH_SECONDS = 64, 5  # the least of each in a stretch, so that a verdict's averages settle in it

@@ -1,34 +1,31 @@
 """`judder.train`."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from judder.about import checked_name, today
 from judder.assessment import Assessment, Mode
-from judder.errors import JudderError
-from judder.inputs import Inputs, name_of, too_short, unscored
+from judder.inputs import Inputs, name_of
 from judder.model import Model
 from judder.pipeline import constants
 from judder.pipeline.features import Quantisation, plan_spectrum
-from judder.pipeline.windows import choose_window
 from judder.reading import Recording
 from judder.states import mads
 from judder.training.calibration import calibrate
+from judder.training.checks import check_recordings
 from judder.training.excerpts import Excerpt, samples_read
-from judder.training.fitting import FITTERS, fit_subsets
-from judder.training.healthy import Healthy, count_windows, gather, pick_windows
+from judder.training.fitting import fit_subsets
+from judder.training.healthy import Healthy, gather
 from judder.training.limits import learn_limits, learn_zoom
-from judder.training.modes import spread_evenly
+from judder.training.options import check_options
 from judder.training.ranges import at_coarsest_step
 from judder.training.recordings import read_recordings
+from judder.training.sampling import count_windows, survey
 from judder.training.velocity import VelocityLimits, parse_velocity_limits
+from judder.training.window_length import choose_window
 from judder_export.arrays import About, ModelArrays
-
-FEATURE_SETS = ("spectrum", "mad")
 
 
 def train(
@@ -85,13 +82,12 @@ def train(
     window = window or choose_window(layout.rate, [len(s.samples) for r in read for s in r.segments])
     # Of many recordings that are alike, some may have had nothing kept.
     recordings = [one for one in read if count_windows(one, window) or not isinstance(one, Excerpt)] or read
-    total = total_windows(recordings, window)
-    notes = [note for recording in recordings for note in check_windows(recording, window)]
+    notes = check_recordings(recordings, window)
 
     tell("Finding features and modes")
     recordings = at_coarsest_step(recordings, window)
-    survey = pick_windows(recordings, window, spread_evenly(total, constants.SURVEYED_MAX))
-    quantisation = Quantisation.of(survey)
+    surveyed = survey(recordings, window)
+    quantisation = Quantisation.of(surveyed)
     spectrum = plan_spectrum(window, layout.rate, quantisation) if features == "spectrum" else None
     data = gather(recordings, window, spectrum, quantisation, modes)
 
@@ -106,7 +102,7 @@ def train(
         units=layout.units,
         axes=layout.axes,
         window=window,
-        peak=float(np.quantile(np.abs(survey), 0.999)),
+        peak=float(np.quantile(np.abs(surveyed), 0.999)),
         resolution=quantisation.resolution,
         spectrum=spectrum,
         mean=fit.mean,
@@ -138,53 +134,6 @@ def train(
         notes=notes,
     )
     return replace(model, assessment=assessment)
-
-
-def check_options(**options: Any) -> None:
-    """Refuse any of `train`'s options that is out of range."""
-    shortest, most_modes = constants.WINDOW_MIN, constants.MODES_MAX
-    least, most = constants.SENSITIVITY_MIN, constants.SENSITIVITY_MAX
-    rules: dict[str, tuple[Callable[[Any], bool], str]] = {
-        "detector": (lambda name: name in FITTERS, f"choose {', '.join(FITTERS)}"),
-        "features": (lambda name: name in FEATURE_SETS, f"choose {', '.join(FEATURE_SETS)}"),
-        "window": (lambda n: n is None or _within(n, shortest), f"give a whole number from {shortest}"),
-        "modes": (lambda n: n is None or _within(n, 1, most_modes), f"give 1 to {most_modes}"),
-        "sensitivity": (lambda s: least <= s <= most, f"give {least:g} to {most:g}"),
-        "seed": (lambda n: _within(n, 0), "give 0 or more"),
-    }
-    for name, value in options.items():
-        allowed, remedy = rules.get(name, (lambda _: False, "there is no such option"))
-        if not allowed(value):
-            raise JudderError(f"cannot use --{name} {value}: {remedy}")
-
-
-def _within(value: object, least: int, most: float = np.inf) -> bool:
-    """Whether it is an integer in that range."""
-    return isinstance(value, int | np.integer) and least <= int(value) <= most
-
-
-def total_windows(recordings: Sequence[Recording], window: int) -> int:
-    counts = [count_windows(recording, window) for recording in recordings]
-    if 0 in counts:
-        raise too_short(recordings[counts.index(0)], window, "record for longer, or give a smaller --window")
-    if sum(counts) < (needed := constants.WINDOWS_MIN):
-        raise JudderError(
-            f"{recordings[0].path}: too little data, {sum(counts)} windows of {window} samples where {needed} are"
-            f" needed; record at least {np.ceil(needed * window / recordings[0].rate):.0f} s, and better 5 minutes"
-        )
-    return sum(counts)
-
-
-def check_windows(recording: Recording, window: int) -> list[str]:
-    """Refuse the recording of a dead sensor, which a model would take for a steady machine. Returns notes."""
-    survey = pick_windows([recording], window, spread_evenly(count_windows(recording, window), constants.SURVEYED_MAX))
-    if (frozen := np.mean(np.ptp(survey, axis=2).max(axis=1) == 0)) > 0.5:
-        raise JudderError(
-            f"{recording.path}: no axis changes in {frozen:.0%} of its windows, so the sensor was dead or frozen;"
-            " check its wiring, and record again"
-        )
-    notes = [f"{recording.path}: no axis changes in {frozen:.1%} of its windows; check the sensor's wiring"]
-    return notes * bool(frozen) + unscored(recording, Counter(len(s.samples) for s in recording.segments), window)
 
 
 def _mode(data: Healthy, number: int, model: ModelArrays) -> Mode:
