@@ -132,21 +132,41 @@ print(detector.anomalous, detector.score() > 1, detector.cause())
     assert re.fullmatch(rb"True True [xyz] .+ up \d+ dB\n", output)
 
 
-# Microseconds that an ESP32 is expected to take, beyond the wire: docs/micropython.md derives them.
+# The microseconds that an ESP32 is expected to take, beyond the wire. docs/micropython.md derives them.
 SLOW = """
+import machine
+from judder.line import Line
+def slowed(function, before, after):
+    def slow(*arguments):
+        time.sleep_us(before)
+        result = function(*arguments)
+        time.sleep_us(after)
+        return result
+    return slow
+machine.I2C.readfrom_mem_into = slowed(machine.I2C.readfrom_mem_into, {bus} // 2, {bus} // 2)
+for name, micros in (("text", 45), ("integer", 45), ("words", 100), ("real", 200), ("base64", 300), ("send", 300)):
+    setattr(Line, name, slowed(getattr(Line, name), 0, micros))
 work, sample = board.work, board.sampler.run
 def slow_work():
+    queued = board.terminal.queued
     busy = work()
-    time.sleep_us(STEP if busy else 150)
+    if board.terminal.queued <= queued:  # else it made a line, whose parts have taken their time
+        time.sleep_us({step} if busy else 150)
     return busy
 def slow_sample():
     if ran := sample():
-        time.sleep_us(SAMPLING)
+        time.sleep_us({sampling})
     return ran
 board.work, board.sampler.run = slow_work, slow_sample
-board.on_window.append(lambda window: time.sleep_us(max(PAUSE, 900)))  # a line is the longest step
-board.on_status.append(lambda board: time.sleep_us(900))
 """
+
+
+def slow_board(tmp_path, sensor, rate, changes="", sampling=500, bus=200):
+    step = 950 if sensor == "msa301" else 700  # the longest; behind a FIFO only the mean counts, which is under 600
+    board = virtual_board(tmp_path, SLOW.format(step=step, sampling=sampling, bus=bus) + changes)
+    board.build_in(Model(replace(trained(rate=float(rate), window=256).arrays, resolution=0.0)).image())
+    board.control(f"sensor {sensor}")
+    return board
 
 
 @pytest.mark.parametrize(
@@ -154,19 +174,15 @@ board.on_status.append(lambda board: time.sleep_us(900))
     [
         ("msa301", 500, 500, 0),
         ("msa301", 200, 500, 5000),
-        ("adxl345", 800, 4000, 20_000),
-        ("lis3dh", 400, 4000, 50_000),
-        ("mpu6050", 1000, 2000, 100_000),
+        ("adxl345", 800, 2200, 20_000),
+        ("lis3dh", 400, 2200, 50_000),
+        ("mpu6050", 1000, 1600, 100_000),
     ],
 )
 def test_nothing_is_lost_when_steps_reads_and_collections_take_time(tmp_path, sensor, rate, sampling, pause):
-    model = trained(rate=float(rate), window=256)
-    step = 1000 if sensor == "msa301" else 700  # the longest; behind a FIFO only the mean counts, which is under 600
-    changes = SLOW.replace("STEP", str(step)).replace("SAMPLING", str(sampling)).replace("PAUSE", str(pause))
-    with virtual_board(tmp_path, changes) as board:
+    hook = f"board.on_window.append(lambda window: time.sleep_us({pause}))"
+    with slow_board(tmp_path, sensor, rate, hook, sampling) as board:
         board.feel(fan(8000, seed=1), rate)
-        board.build_in(Model(replace(model.arrays, resolution=0.0)).image())
-        board.control(f"sensor {sensor}")
         lines = board.run(10)
         assert len(fields(lines, "window")) >= 9.5 * rate // 256 - 1
         board.ask("record seconds=3 range=4")
@@ -174,6 +190,34 @@ def test_nothing_is_lost_when_steps_reads_and_collections_take_time(tmp_path, se
         assert streamed(lines)[0].tolist() == list(range(3 * rate))
         assert healths(lines) == ["ok"]
         assert board.status()["lost"] == "0"
+
+
+@pytest.mark.parametrize(("rate", "bus"), [(400, 200), (400, 300), (500, 200)])
+@pytest.mark.parametrize("drift", [0.96, 1.002, 1.04])
+def test_a_slow_chip_reads_each_sample_of_an_msa_at_its_own_tick(tmp_path, rate, bus, drift):
+    """The sensor's x counts its ticks, of which there are 1000 a second."""
+    hook = """
+def tell_ticks(window):
+    x, per_tick = window.samples, round(1 / 128 / board.setting.g_per_count)
+    ticks = {(x[i + 2] - x[i]) // per_tick % 100 for i in range(254)}
+    board.line.begin("ticks between=%s" % ",".join(map(str, ticks))).send()
+board.on_window.append(tell_ticks)
+"""
+    with slow_board(tmp_path, "msa301", rate, hook, bus=bus) as board:
+        board.control(f"drift {drift}")
+        board.feel(np.arange(100)[:, None] * np.ones(3) / 128, 1000 * drift)
+        told = fields(board.run(20), "ticks")[1:]  # the lock is found during the first window
+        assert len(told) > 25
+        assert {window["between"] for window in told} == {str(2000 // rate)}
+        assert float(board.status()["rate"]) == pytest.approx(rate * drift, rel=1e-3)
+
+
+def test_a_chip_that_is_too_slow_for_its_rate_says_so_and_still_answers(tmp_path):
+    with slow_board(tmp_path, "msa301", 1000, sampling=700) as board:
+        board.run(3)
+        board.type("help")
+        assert fields(board.run(3), "ok")
+        assert fields(board.run(6), "status")[-1]["health"] == "overflow"
 
 
 def test_a_program_can_observe_the_board_and_add_a_command(tmp_path):

@@ -153,12 +153,14 @@ class Detector:
     score_real, anomalous, alert, word = reals.ONE, True, True, "hot"
     machine, level, rise_real, velocity_real = None, "changed", 0, None
     pieces = ["x ", "8-9 Hz", " up ", 12, " dB", ""]
+class Sampler:
+    def give_way(): pass
 class Window:
     index, seconds, micros, detector = 7, 4, 20_000, Detector
 values = [0] * len(verdict.SLOTS)
 verdict.fill(values, Window)
 for form in monitor._SERIAL, messages._JSON:
-    form.write(line := Line(None), values)
+    form.write(line := Line(None, Sampler), values)
     print(line.buffer[: line.size].decode())
 """
     serial, mqtt = micropython.run("unix", script, {"judder/verdict.py": source.encode()}).stdout.decode().splitlines()

@@ -27,8 +27,8 @@ with Packed():
     from judder.terminal import Terminal
     from judder.verdict import LEVEL
 
-_STEP = const(650)  # microseconds; no step begins this close to a timed read
-_LONGEST_WAIT = const(20_000)
+_LONGEST_WAIT = const(20_000)  # microseconds
+_SPARE_ENTRIES = const(16)  # in a ring that is about to overflow
 _CONSOLE_POLL = const(5)  # milliseconds between polls of a quiet console
 _TICK = const(31)  # milliseconds between updates of what changes slowly: half of the LED's step
 _RUN = const(32)  # samples taken from the ring in a step
@@ -54,8 +54,8 @@ class Board:
         self.commands = dict(COMMANDS)
         self.wiring, self.source, self._record_rate = wiring, source, record_rate
         self.store, self.terminal = store or Store(), terminal or Terminal()
-        self.line, self.reporter = Line(self.terminal), Reporter(self, wiring)
         self.sampler, self.recorder, self._console = Sampler(wiring, source), Recorder(self), Console(self)
+        self.line, self.reporter = Line(self.terminal, self.sampler), Reporter(self, wiring)
         self.sensor = self.setting = self.monitor = None
         self.health, self.origin, self._no_model, self._mismatch = health.UNKNOWN, "none", _NO_MODEL, ""
         self.image_buffer = self.work_buffer = b""
@@ -72,13 +72,14 @@ class Board:
     def poll(self) -> int:
         """Does what is due, and gives the microseconds until more will be."""
         sampler = self.sampler
-        margin = _STEP if sampler.sensor and sampler.sensor.timed else 0
-        if sampler.run() or ticks_diff(sampler.due, ticks_us()) > margin:
-            while self.work() and ticks_diff(sampler.due, ticks_us()) > margin:
-                pass
+        sampler.run()
+        # If the reads leave no time, samples are lost either way. The board then catches up, so that it still answers.
+        overloaded = sampler.waiting() > RING - _SPARE_ENTRIES
+        while (overloaded or ticks_diff(sampler.due, ticks_us()) > sampler.margin) and self.work():
+            pass
         now = ticks_us()
         wait = ticks_diff(sampler.due, now)
-        if self.terminal.queued and wait > margin:
+        if self.terminal.queued and wait > sampler.margin:
             wait = min(wait, self.terminal.busy_for(now) or 1)
         return 0 if wait < 0 else wait if wait < _LONGEST_WAIT else _LONGEST_WAIT
 

@@ -82,13 +82,17 @@ def _add_checksum(text: ptr8, size: int) -> int:
 
 
 class Line:
-    """`begin`, add pieces, `send`. A prefix holds any space, key and equals sign; all text is printable ASCII."""
+    """`begin`, add pieces, `send`. A prefix holds any space, key and equals sign; all text is printable ASCII.
 
-    def __init__(self, terminal) -> None:
-        self._terminal, self.buffer, self.size = terminal, bytearray(_LINE_MAX), 0
+    A line takes longer than a step may, so it gives way to the sampler before each of its slow parts.
+    """
+
+    def __init__(self, terminal, sampler) -> None:
+        self._terminal, self._sampler, self.buffer, self.size = terminal, sampler, bytearray(_LINE_MAX), 0
 
     def begin(self, word: str):
         """Gives this line, to add to."""
+        self._sampler.give_way()
         self.size = _copy(self.buffer, 0, word)
         return self
 
@@ -116,6 +120,7 @@ class Line:
 
     def real(self, prefix: str, value: int) -> None:
         """Six digits of one of judder.reals."""
+        self._sampler.give_way()
         places = 0  # the value is its digits over ten to this power
         while value >= _SEVEN_DIGITS:
             value, places = reals.over(value, _TEN), places - 1
@@ -136,4 +141,5 @@ class Line:
 
     def send(self) -> bool:
         """False if there was no room for it."""
+        self._sampler.give_way()
         return self._terminal.queue(self.buffer, _add_checksum(self.buffer, self.size))

@@ -104,7 +104,7 @@ class Messages:
     def _flush(self) -> None:
         line = self._line
         self._size, line.size = _append(self._payload, self._size, line.buffer, line.size), 0
-        self._board.sampler.run()  # so that no stretch is longer than the board's other steps
+        self._board.sampler.give_way()
 
     def _end(self, kind: str, qos: int, retain: bool) -> None:
         self._line.text("}")

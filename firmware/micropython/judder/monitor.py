@@ -90,7 +90,6 @@ class Monitor:
         self.scoring = False
         board.windows += 1
         _SERIAL.write(board.line.begin("window"), self.verdict)
-        board.sampler.run()  # so that no stretch is longer than the board's other steps
         board.line.send()
         for callback in board.on_window:
             callback(self)

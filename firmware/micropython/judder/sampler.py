@@ -6,7 +6,7 @@ What runs for each sample is native: a bytecode function of any size searches th
 """
 
 from array import array
-from time import ticks_add, ticks_diff, ticks_us
+from time import sleep_us, ticks_add, ticks_diff, ticks_us
 
 from judder import sensors
 from judder.health import ABSENT, BUS_STUCK, FROZEN, OFF_RATE, OK, OVERFLOW, UNKNOWN, UNREADABLE
@@ -17,6 +17,9 @@ _RING = const(512)
 _MARKER = const(-32768)
 _COUNTER = const(2 * _RING - 1)  # the mask of `written` and `taken`
 
+# No step of other work begins this close to a timed read. The longest takes 950, and a read that is 300 late may get
+# the sensor's next sample.
+_MARGIN = const(700)
 _RETRY = const(500_000)
 _WAKING = const(20_000)
 _SETTLING = const(50_000)
@@ -37,6 +40,7 @@ class Sampler:
         self.stall_expected = False  # set it after holding the chip up on purpose: a gap, but no fault
         self.stalls_allowed = False  # the same, for as long as it is set
         self.sensor, self.due = None, ticks_us()
+        self.margin = 0  # before `due`, in which no other work should begin
         self.unknown_chip = None  # as sensors.find gives it
         self.setting_number = 0
         self._wiring, self._source = wiring, source
@@ -80,8 +84,18 @@ class Sampler:
         self._mark_changes()
         return True
 
+    @micropython.native
+    def give_way(self) -> None:
+        """For between the parts of a long step. If a timed read is near, it waits for that and makes it."""
+        for _ in range(2):  # a read that also polls the sensor may leave too little time before the next
+            wait = ticks_diff(self.due, ticks_us())
+            if not self.margin or wait > self.margin:
+                return
+            sleep_us(max(wait, 0))
+            self.run()
+
     def _next(self, step, wait: int, running: bool = False) -> None:
-        self._step, self._running = step, running
+        self._step, self._running, self.margin = step, running, 0
         self.due = ticks_add(ticks_us(), wait)
 
     def _fail(self, health: int) -> None:
@@ -174,6 +188,7 @@ class Sampler:
         if not self._source:
             self.sensor.flush()
         self._next(self._read_on_time if self.sensor.timed else self._read_fifo, 0, True)
+        self.margin = _MARGIN if self.sensor.timed else 0
         self._count_lost_until(self.due)
         if self._streaming and not self._lost:
             self._lost = 1  # however brief, it was a gap
