@@ -78,8 +78,9 @@ class Assessment:
 
     @property
     def left_out_summary(self) -> str:
-        left_out = int(self.knocks.sum())
-        return f"Left out: {counted(left_out, 'window')} with a knock, start, stop or change of speed." * (left_out > 0)
+        if not self.knocks.any():
+            return ""
+        return f"Left out: {counted(int(self.knocks.sum()), 'window')} with a knock, start, stop or change of speed."
 
     @property
     def stop_summary(self) -> str:

@@ -33,9 +33,8 @@ def unscored(stream: Input, lengths: Mapping[int, int], window: int) -> list[str
     share = left_over / max(sum(length * count for length, count in lengths.items()), 1)
     if not short and (share < 0.1 or left_over < window):
         return []
-    where = (
-        f"{short:,} stretch{'es' * (short > 1)} shorter than" if short else "the ends of stretches, which do not fill"
-    )
+    stretches = "stretch" if short == 1 else "stretches"
+    where = f"{short:,} {stretches} shorter than" if short else "the ends of stretches, which do not fill"
     return [f"{name_of(stream)}: {share:.1%} of the samples were not scored, in {where} a window of {window} samples"]
 
 

@@ -22,6 +22,7 @@ VERSION = 2
 VERSION_KEY = "judder_model_version"
 BYTES_MAX = 50_000_000  # unpacked; a model of three axes holds about 100,000
 _NUMBERS = ("rate", "window", "peak", "resolution", "mean", "spread", "threshold", "evidence_threshold")
+_PARTS = {"spectrum": Spectrum, "limits": Limits, "zoom": Zoom, "about": About}  # each may be absent
 # A MemoryError comes from an array whose header claims more than the file holds.
 _DAMAGED = (
     zipfile.BadZipFile,
@@ -69,13 +70,9 @@ def write_model(path: Path, model: ModelArrays, image: bytes | None = None) -> N
     check_model_path(path)
     arrays: dict[str, Any] = {VERSION_KEY: VERSION, **{name: getattr(model, name) for name in _NUMBERS}}
     arrays |= {"units": model.units, "axes": "".join(model.axes), "detector": model.detector.name}
-    for prefix, part in {
-        "spectrum": model.spectrum,
-        "limits": model.limits,
-        "zoom": model.zoom,
-        "about": model.about,
-    }.items():
-        arrays |= {f"{prefix}_{name}": value for name, value in vars(part).items()} if part else {}
+    for prefix in _PARTS:
+        if part := getattr(model, prefix):
+            arrays |= {f"{prefix}_{name}": value for name, value in vars(part).items()}
     if isinstance(model.detector, Gaussian):
         arrays |= vars(model.detector)
     elif isinstance(model.detector, Network):
@@ -135,8 +132,7 @@ def _assembled(stored: dict[str, Any]) -> ModelArrays:
         names = [f"{prefix}_{field.name}" for field in fields(kind)]
         return kind(*(values[name] for name in names)) if values.keys() & names else None
 
-    parts = {"spectrum": part("spectrum", Spectrum), "limits": part("limits", Limits), "zoom": part("zoom", Zoom)}
-    parts["about"] = part("about", About)
+    parts = {prefix: part(prefix, kind) for prefix, kind in _PARTS.items()}
     numbers = {name: values[name] for name in _NUMBERS}
     return ModelArrays(units=values["units"], axes=tuple(values["axes"]), detector=detector, **parts, **numbers)
 
@@ -148,9 +144,8 @@ def _checked(model: ModelArrays) -> ModelArrays:
         fits = np.shape(detector.whitening) == np.shape(detector.covariance) == (features, features)
     elif isinstance(detector, Network):
         widths = [features, *(len(bias) for _, bias in detector.layers)]
-        fits = [np.shape(weights) for weights, _ in detector.layers] == list(pairwise(widths)) and widths[
-            -1
-        ] == features
+        fits = [np.shape(weights) for weights, _ in detector.layers] == list(pairwise(widths))
+        fits &= widths[-1] == features
     else:
         fits = len(detector.curves) == features and all(len(k) == len(v) > 1 for k, v in detector.curves)
     if limits := model.limits:

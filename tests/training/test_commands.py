@@ -37,9 +37,8 @@ def test_train_says_what_it_learned_and_evaluates_faults(files, tmp_path):
     assert "healthy, held out 234 0 faulty 2 18 AUC of single windows: 1.000" in said
     assert "Record" not in said
     assert "Choosing the threshold" in done.stderr
-    assert (
-        api.load(tmp_path / "model.judder").image() == api.train(files / "healthy.csv").image()
-    )  # --faulty fits nothing
+    without_faulty = api.train(files / "healthy.csv")
+    assert api.load(tmp_path / "model.judder").image() == without_faulty.image()
 
 
 def test_training_says_when_to_record_more():
@@ -54,18 +53,7 @@ def test_training_says_when_to_record_more():
 
 def test_alert_state_carries_across_a_folders_files_and_restarts_with_each_path(files):
     found = rows("score", files / "fan.judder", files / "pieces", files / "pieces")
-    assert list(found[0]) == [
-        "source",
-        "time",
-        "score",
-        "anomalous",
-        "alert",
-        "cause",
-        "machine",
-        "level",
-        "rise",
-        "velocity",
-    ]
+    assert ",".join(found[0]) == "source,time,score,anomalous,alert,cause,machine,level,rise,velocity"
     assert [row["source"].rpartition("/")[2] for row in found[:6:2]] == ["1.csv", "2.csv", "10.csv"]
     assert [float(row["time"]) for row in found[:3]] == [0, 1.28, 3]
     assert "".join(row["alert"] for row in found) == "001111" * 2

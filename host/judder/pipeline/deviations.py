@@ -12,6 +12,7 @@ from judder.pipeline import constants
 from judder_export.arrays import Detector, Floats, Gaussian, Network, mode_penalties
 
 Labels = NDArray[np.intp]
+TINY = 1e-300  # added to a divisor that may be zero
 
 
 def detector_score(detector: Detector, deviations: Floats) -> Floats:
@@ -39,17 +40,16 @@ def score_against_modes(X: Floats, mean: Floats, spread: Floats, detector: Detec
     one changes.
     """
     learned = (X[:, None] - mean) / spread  # (windows, modes, features)
-    squares, along = np.einsum("wmf,wmf->wm", learned, learned), np.einsum("wmf,mf->wm", learned, drift)
-    lengths = np.einsum("mf,mf->m", drift, drift)
+    squares, along, lengths = np.vecdot(learned, learned), np.vecdot(learned, drift), np.vecdot(drift, drift)
     distances = np.maximum(squares - 2 * along + lengths, 0) + mode_penalties(spread)
-    drifted = np.clip(along / (lengths + 1e-300), 0, 1)
+    drifted = np.clip(along / (lengths + TINY), 0, 1)
     modes = distances.argmin(axis=1)
+
     least = distances.min(axis=1, keepdims=True)
-    weights = np.maximum(1 - (distances - least) / (constants.NEAR_TIE * least + 1e-300), 0)
+    weights = np.maximum(1 - (distances - least) / (constants.NEAR_TIE * least + TINY), 0)
     window, mode = np.nonzero(weights)
     deviations = learned[window, mode] - drifted[window, mode, None] * drift[mode]
-    raw = np.bincount(window, weights[window, mode] * detector_score(detector, deviations), len(X)) / weights.sum(
-        axis=1
-    )
+    weighted = weights[window, mode] * detector_score(detector, deviations)
+    raw = np.bincount(window, weighted, len(X)) / weights.sum(axis=1)
     nearest = mode == modes[window]
     return Scored(raw, modes, deviations[nearest], drifted[window, mode][nearest])

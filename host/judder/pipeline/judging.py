@@ -50,9 +50,8 @@ class Judge:
         alert = level.astype(bool)
         for i in np.flatnonzero(alert):
             if causes[i] is None:
-                causes[i] = self._causes.of_deviations(
-                    (scored.deviations if anomalous[i] else averages)[i], scored.modes[i]
-                )
+                deviations = scored.deviations[i] if anomalous[i] else averages[i]
+                causes[i] = self._causes.of_deviations(deviations, scored.modes[i])
             if causes[i].endswith(" dB") and not anomalous[i]:
                 causes[i] += " on average"
         return {
@@ -76,26 +75,32 @@ class Judge:
         self, limits: Limits, measured: Measurements, elapsed: Labels, modes: Labels, anomalous: Flags, evidence: Floats
     ) -> tuple[Floats, list[Row]]:
         rises, loudness = self._rise.add(measured, elapsed), measured.loudness(limits.floor)
-        lowest, highest = limits.orientation
-        shaken = measured.mad / 2  # a median is no surer than this, where a tone is aliased to near 0 Hz
-        turned = ((measured.median + shaken < lowest) | (measured.median - shaken > highest)).any(axis=1)
         views = self._zoomed_rise.add(measured.zoomed) if self._zoomed_rise else None
         tops = np.max(views, axis=2) if views else np.full((len(elapsed), 2), float(constants.RISE_LOWEST))
-        zoomed_rise, repeat_rise = tops[:, :-1].max(axis=1), tops[:, -1]
-        rise = np.maximum(rises.averaged.max(axis=1), zoomed_rise)
-        above_mode, single_rise = loudness - limits.mode_loudness[modes], rises.single.max(axis=1)
-        columns = elapsed, anomalous, evidence, loudness, modes, above_mode, rise, single_rise, rises.velocity, turned
+        zoomed_rise = tops[:, :-1].max(axis=1)
+        columns: Columns = {
+            "elapsed": elapsed,
+            "anomalous": anomalous,
+            "evidence": evidence,
+            "loudness": loudness,
+            "mode": modes,
+            "above_mode": loudness - limits.mode_loudness[modes],
+            "rise": np.maximum(rises.averaged.max(axis=1), zoomed_rise),
+            "single_rise": rises.single.max(axis=1),
+            "velocity": rises.velocity,
+            "turned": _turned(measured, limits),
+            "zoomed_rise": zoomed_rise,
+            "repeat_rise": tops[:, -1],
+        }
         rows = []
-        for i, window in enumerate(
-            map(Observation, *(column.tolist() for column in (*columns, zoomed_rise, repeat_rise)))
-        ):
+        for i, window in enumerate(map(Observation, *(columns[name].tolist() for name in Observation._fields))):
             machine, level, reason = self._alarm.add(window)
             if self._alarm.bursts.began:
                 self._last_burst = self._causes.of_rises(rises.single[i])
             view = views[i] if views else None
             cause = self._cause(reason, rises.averaged[i], view, measured.velocity[i]) if reason else ""
             rows.append((machine, level, cause))
-        return rise, rows
+        return columns["rise"], rows
 
     def _cause(self, reason: Reason, rises: Floats, view: Floats | None, velocity: float) -> str | None:
         match reason:
@@ -112,3 +117,10 @@ class Judge:
             case Reason.SUDDEN_RISE:
                 return sized("overall", self._alarm.sudden.size)
         return None
+
+
+def _turned(measured: Measurements, limits: Limits) -> Flags:
+    """Whether gravity is outside the learned orientation."""
+    lowest, highest = limits.orientation
+    doubt = measured.mad / 2  # a median is no surer than this, where a tone is aliased to near 0 Hz
+    return np.asarray(((measured.median + doubt < lowest) | (measured.median - doubt > highest)).any(axis=1))

@@ -34,7 +34,7 @@ class _Deviations:
 def fit_subsets(healthy: Healthy, subsets: Sequence[Flags], detector: str, seed: int) -> list[Fit]:
     """A fit on each subset of the windows. Every subset holds some of each mode."""
     enough = np.zeros(len(healthy.modes), bool)
-    for mode in range(len(healthy.least_spread)):
+    for mode in range(len(healthy.spectra)):
         rows = np.flatnonzero(healthy.modes == mode)
         enough[rows[spread_evenly(len(rows), constants.FITTED_MAX)]] = True
     return FITTERS[detector]([_deviations(healthy, subset & enough) for subset in subsets], seed)
@@ -42,18 +42,20 @@ def fit_subsets(healthy: Healthy, subsets: Sequence[Flags], detector: str, seed:
 
 def _deviations(healthy: Healthy, subset: Flags) -> _Deviations:
     X, labels = healthy.measured.features[subset], healthy.modes[subset]
-    sizes = np.bincount(labels)[:, None]
-    mean = np.array([X[labels == mode].mean(axis=0) for mode in range(len(sizes))])
+    least_spread, harmless = healthy.variation
+    members = np.eye(len(least_spread))[labels].T  # (modes, windows): a product with it sums each mode's rows
+    sizes = members.sum(axis=1, keepdims=True)
+    mean = members @ X / sizes
     residuals = X - mean[labels]
     # Variances are pooled in units of the least spread, since a louder mode's MAD varies by more g.
-    squares = (residuals / healthy.least_spread[labels]) ** 2
-    totals = np.array([squares[labels == mode].sum(axis=0) for mode in range(len(sizes))])
-    variance = (totals + constants.PRIOR_WINDOWS * squares.mean(axis=0)) / (sizes - 1 + constants.PRIOR_WINDOWS)
-    spread = healthy.least_spread * np.sqrt(variance + 1)
-    rows = residuals / spread[labels]
-    drift = (healthy.harmless / spread[:, None]).reshape(-1, X.shape[1])
-    unseen = np.diag(np.maximum(1 - (rows**2).mean(axis=0), 0)) + drift.T @ drift / len(sizes)
-    return _Deviations(mean, spread, rows, unseen)
+    totals = members @ residuals**2 / least_spread**2
+    pooled = totals.sum(axis=0) / len(X)
+    variance = (totals + constants.PRIOR_WINDOWS * pooled) / (sizes - 1 + constants.PRIOR_WINDOWS)
+    spread = least_spread * np.sqrt(variance + 1)
+    seen = (totals / (variance + 1)).sum(axis=0) / len(X)  # each feature's variance, in spreads
+    drift = (harmless / spread[:, None]).reshape(-1, X.shape[1])
+    unseen = np.diag(np.maximum(1 - seen, 0)) + drift.T @ drift / len(sizes)
+    return _Deviations(mean, spread, residuals / spread[labels], unseen)
 
 
 def _gaussians(parts: Sequence[_Deviations], seed: int) -> list[Fit]:

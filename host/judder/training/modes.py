@@ -24,10 +24,10 @@ def find_knocks(streams: Sequence[Floats]) -> NDArray[np.bool_]:
 
 
 def _jumps(stream: Floats) -> Floats:
-    padded = np.pad(
-        stream.astype(np.float32), ((constants.KNOCK_WINDOWS, constants.KNOCK_WINDOWS), (0, 0)), mode="reflect"
-    )
-    around = np.sort(sliding_window_view(padded, 2 * constants.KNOCK_WINDOWS + 1, axis=0))[..., constants.KNOCK_WINDOWS]
+    """How far each window is from the median of those around it."""
+    side = constants.KNOCK_WINDOWS
+    padded = np.pad(stream.astype(np.float32), ((side, side), (0, 0)), mode="reflect")
+    around = np.sort(sliding_window_view(padded, 2 * side + 1, axis=0))[..., side]
     return np.asarray(((stream - around) ** 2).mean(axis=1))
 
 
@@ -73,18 +73,19 @@ def _refined(X: Floats, labels: Labels) -> Floats:
     for _ in range(3):
         sizes = np.bincount(labels)
         kept = np.flatnonzero(sizes >= min(constants.MODE_WINDOWS_MIN, sizes.max()))
-        centres = np.array([X[labels == mode].mean(axis=0) for mode in kept])
+        centres: Floats = (labels == kept[:, None]) @ X / sizes[kept, None]
         labels = _nearest(X, centres)
-    while (
-        len(centres) > 1 and (sizes := np.bincount(labels, minlength=len(centres))).min() < constants.MODE_WINDOWS_MIN
-    ):
+    while len(centres) > 1:
+        sizes = np.bincount(labels, minlength=len(centres))
+        if sizes.min() >= constants.MODE_WINDOWS_MIN:
+            break
         centres = np.delete(centres, sizes.argmin(), axis=0)
         labels = _nearest(X, centres)
     return centres
 
 
 def _nearest(X: Floats, centres: Floats) -> Labels:
-    return np.asarray(((centres**2).sum(axis=1) - 2 * X @ centres.T).argmin(axis=1))
+    return np.asarray(((centres**2).sum(axis=1) - X @ (2 * centres.T)).argmin(axis=1))
 
 
 def _cost(X: Floats, centres: Floats) -> float:

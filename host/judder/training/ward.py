@@ -27,8 +27,9 @@ def _merges(X: Floats, counts: Labels) -> list[tuple[float, int, int]]:
     stale = rows  # the clusters whose partner must be found again
     merges: list[tuple[float, int, int]] = []
     while len(rows) > 1:
+        squares = np.vecdot(centres, centres)
         for part in np.array_split(stale, 1 + len(stale) // 100):  # to stay in the cache
-            partner[part], cost[part] = _cheapest_partners(centres, sizes, part)
+            partner[part], cost[part] = _cheapest_partners(centres, squares, sizes, part)
         places = np.arange(len(rows))
         mutual = (partner[partner] == places) & (places < partner)
         kept = places[mutual] if mutual.any() else places[[cost.argmin()]]  # rounding can leave ties with no pair
@@ -44,12 +45,12 @@ def _merges(X: Floats, counts: Labels) -> list[tuple[float, int, int]]:
     return merges
 
 
-def _cheapest_partners(centres: Floats, sizes: Floats, own: Labels) -> tuple[Labels, Floats]:
+def _cheapest_partners(centres: Floats, squares: Floats, sizes: Floats, own: Labels) -> tuple[Labels, Floats]:
     """A merge costs what it adds to the sum of squares within the clusters."""
-    squares = np.einsum("cf,cf->c", centres, centres)
     costs = -2 * centres[own] @ centres.T
     costs += squares
     costs += squares[own, None]
     costs /= 1 / sizes + 1 / sizes[own, None]
     costs[np.arange(len(own)), own] = np.inf
-    return costs.argmin(axis=1), costs.min(axis=1)
+    partners = costs.argmin(axis=1)
+    return partners, costs[np.arange(len(own)), partners]
