@@ -1,6 +1,6 @@
 """The drift that a board has followed outlasts a power cut, in both firmwares."""
 
-from support.board import fields
+from support.board import RUNTIMES, fields
 from support.events import RATE, drifting, scaled
 from support.machines import fan, recording, trained
 
@@ -11,11 +11,12 @@ def alerts(lines):
     return [window["alert"] == "1" for window in fields(lines, "window")]
 
 
-def test_neither_a_power_cut_nor_a_sensor_fault_makes_drift_an_alert(boot):
+def test_neither_a_power_cut_nor_a_sensor_fault_makes_drift_an_alert(boot, runtime):
+    minutes = 30 if runtime == RUNTIMES["c"]() else 20  # when it is saved for the second time
     model, warm = trained(), scaled(fan(60 * RATE, seed=2), MOST)
     assert model.score(recording(warm)).alert[5:].all(), "to a fresh model it is a change"
-    board = boot("mpu6050", model, samples=drifting(minutes=19, most=MOST))
-    assert not any(alerts(board.run(1135)))
+    board = boot("mpu6050", model, samples=drifting(minutes=minutes - 1, most=MOST))
+    assert not any(alerts(board.run(60 * minutes - 65)))
     board.feel(warm)
     assert not any(alerts(board.run(70)))
     for interruption in (["reset"], ["sensor msa301", "run 2", "sensor mpu6050"]):

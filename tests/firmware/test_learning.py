@@ -10,7 +10,7 @@ import judder
 from judder.board.actions import read_image
 from judder.board.evidence import EvidenceLines
 from judder.virtual import firmware
-from support.board import RUNTIMES, Board, fields, model_id
+from support.board import RUNTIMES, Board, fields, model_id, push_lines
 from support.events import EVENTS, RATE, SECONDS, drifting, healthy, scaled
 from support.machines import fan, recording, trained
 
@@ -214,10 +214,7 @@ def test_the_new_model_keeps_the_name_and_the_velocity_limits(boot):
 
 
 def test_the_range_is_widened_when_the_machine_outgrows_it(boot):
-    board, loud = (
-        boot(sanitised=False),
-        scaled(healthy(), 170),
-    )
+    board, loud = boot(sanitised=False), scaled(healthy(), 170)
     board.ask("learn seconds=200 rate=200")
     board.run(40)
     assert board.status()["range"] == "4"
@@ -241,7 +238,7 @@ def test_a_power_cut_loses_little_learning_and_does_not_teach_a_gross_fault(boot
 
 
 def test_ten_years_wear_no_sector_out(boot):
-    """A sector stands 100,000 erases. A checkpoint erases three of six, the drift one of six; each writes twice."""
+    """A sector stands 100,000 erases. A checkpoint erases three of six, the drift one of four; each writes twice."""
     ten_years, board = 3652.5 * 86400, boot(sanitised=False, sensor="adxl345")
     board.ask("learn seconds=100000 rate=25")
     board.run(15_000)
@@ -253,7 +250,7 @@ def test_ten_years_wear_no_sector_out(boot):
     for samples, least, most in ((healthy(), 0, 40_000), (scaled(fan(len(swinging)), swinging), 40_000, 100_000)):
         board = boot(trained(), samples, sanitised=False)
         board.run(3610)
-        assert least <= board.world["writes"] / 3 / 6 * ten_years / 3600 < most
+        assert least <= board.world["writes"] / 3 / 4 * ten_years / 3600 < most
 
 
 @pytest.mark.parametrize("action", ["learn seconds=70 confirm=1", "accept confirm=1", "undo"])
@@ -280,6 +277,28 @@ def test_a_power_cut_at_every_write_leaves_a_whole_model(boot, action):
             break
     assert model != model_id(images[1])
     assert writes > (0 if action == "undo" else 30)
+
+
+@pytest.mark.parametrize("failure", ["cut short", "damaged", "unsuited", "power cut"])
+def test_a_push_that_fails_leaves_the_model_that_undo_restores(boot, failure):
+    board, earlier = boot(), trained(features="mad").image()
+    for image in (earlier, trained(features="mad", window=128).image()):
+        assert board.push(image).word == "ok"
+    if failure == "cut short":
+        assert {board.ask(line).word for line in push_lines(trained().image())[:-2]} == {"ok"}
+    elif failure == "power cut":
+        board.control("cut-power 40")
+        assert board.push(trained().image()).word == "boot"
+    else:
+        image = bytes(32768) if failure == "damaged" else trained(rate=2000.0).image()
+        assert board.push(image).fields["command"] == "commit"
+    assert code(board, "undo") == "ok"
+    assert board.status()["model"] == model_id(earlier)
+
+
+def test_learning_ends_an_unfinished_push(boot):
+    board, (begin, *rest) = boot(), push_lines(trained().image())
+    assert [code(board, command) for command in (begin, "learn", "undo", rest[0])] == ["ok", "ok", "ok", "sequence"]
 
 
 def test_worn_flash_leaves_the_old_model_in_force(boot):

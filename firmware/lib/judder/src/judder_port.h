@@ -16,18 +16,19 @@
 #define JUDDER_SECTOR 4096          /* bytes that one erase clears */
 
 /* The storage holds two models, the network's settings, the drift, and the checkpoints of learning, in that order. A
- * board with only the first JUDDER_STORAGE_SIZE bytes forgets its drift, and any learning under way, at a reset. */
+ * push is received over the checkpoints. A board with only the first JUDDER_STORAGE_SIZE bytes forgets its drift, and
+ * any learning under way, at a reset, and loses the model that `undo` restores as soon as a push begins. */
 #define JUDDER_STORAGE_SIZE (2 * JUDDER_SECTOR * ((JUDDER_IMAGE_MAX + 31) / JUDDER_SECTOR + 1)) /* a record is 32 */
 #define JUDDER_DRIFT_OFFSET (JUDDER_STORAGE_SIZE + JUDDER_NETWORK_SLOTS * JUDDER_SECTOR)
 #define JUDDER_CHECKPOINT_OFFSET (JUDDER_DRIFT_OFFSET + JUDDER_DRIFT_SLOTS * JUDDER_SECTOR)
-#define JUDDER_FULL_STORAGE_SIZE (JUDDER_CHECKPOINT_OFFSET + JUDDER_CHECKPOINT_SLOTS * 3 * JUDDER_SECTOR)
+#define JUDDER_FULL_STORAGE_SIZE (JUDDER_CHECKPOINT_OFFSET + JUDDER_STAGING_SECTORS * JUDDER_SECTOR)
 
 /* A build defines this if its storage is a copy in RAM, whose port saves each slot in one step and spreads the wear
  * itself. Spare slots would then only waste RAM. Such a build has no room for judder_mqtt.h's settings. */
 #ifdef JUDDER_STORAGE_IN_RAM
-enum { JUDDER_NETWORK_SLOTS = 0, JUDDER_DRIFT_SLOTS = 1, JUDDER_CHECKPOINT_SLOTS = 1 };
+enum { JUDDER_NETWORK_SLOTS = 0, JUDDER_DRIFT_SLOTS = 1, JUDDER_CHECKPOINT_SLOTS = 1, JUDDER_STAGING_SECTORS = 3 };
 #else
-enum { JUDDER_NETWORK_SLOTS = 2, JUDDER_DRIFT_SLOTS = 6, JUDDER_CHECKPOINT_SLOTS = 2 };
+enum { JUDDER_NETWORK_SLOTS = 2, JUDDER_DRIFT_SLOTS = 4, JUDDER_CHECKPOINT_SLOTS = 2, JUDDER_STAGING_SECTORS = 8 };
 #endif
 
 /* A sensor that the core has no driver for. */

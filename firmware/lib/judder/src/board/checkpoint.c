@@ -20,6 +20,7 @@ static const judder_store_layout LAYOUT = {
     0x4E4C444Au /* "JDLN" */, 1, JUDDER_CHECKPOINT_OFFSET, SLOT_SIZE, sizeof(checkpoint), JUDDER_CHECKPOINT_SLOTS};
 
 _Static_assert(sizeof(checkpoint) + sizeof(judder_learning) <= SLOT_SIZE, "what has been learned fits a slot");
+_Static_assert(JUDDER_CHECKPOINT_SLOTS *SLOT_SIZE <= JUDDER_STAGING_SECTORS * JUDDER_SECTOR, "the slots fit");
 
 void judder_save_checkpoint(judder_board *board) {
   const judder_learning *learned = &board->port->learner->learned;

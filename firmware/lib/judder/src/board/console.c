@@ -44,9 +44,23 @@ bool judder_reply_error(judder_board *board, const judder_command *command, cons
   return judder_send_reply(board);
 }
 
+bool judder_reply_refusal(judder_board *board, const judder_command *command, judder_refusal refusal) {
+  if (!refusal) return judder_reply_ok(board, command);
+  return judder_reply_error(board, command, judder_refusal_code(refusal), judder_refusal_reason(refusal));
+}
+
 bool judder_reply_storage_error(judder_board *board, const judder_command *command) {
-  const char *reason = board->port->storage ? "writing to flash failed" : "this board has no storage";
-  return judder_reply_error(board, command, "storage", reason);
+  return judder_reply_refusal(board, command, board->port->storage ? JUDDER_FLASH_FAILED : JUDDER_NO_STORAGE);
+}
+
+bool judder_read_uint(const judder_command *command, const char *key, uint32_t least, uint32_t most, uint32_t *value) {
+  const char *text = judder_command_field(command, key);
+  return !text || (judder_parse_uint(text, 10, value) && *value >= least && *value <= most);
+}
+
+bool judder_read_real(const judder_command *command, const char *key, float least, float most, float *value) {
+  const char *text = judder_command_field(command, key);
+  return !text || (judder_parse_real(text, value) && *value >= least && *value <= most);
 }
 
 static bool handle_line(judder_board *board, size_t size) {

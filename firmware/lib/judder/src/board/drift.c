@@ -4,7 +4,7 @@
 
 #include "board/loop.h"
 
-#define SAVE_INTERVAL 600000000 /* microseconds. In ten years that is at most 87,660 erases of each slot. */
+#define SAVE_INTERVAL 900000000 /* microseconds. In ten years that is at most 87,660 erases of each slot. */
 #define MOVED_ENOUGH 307        /* RMS, where 2048 is one spread. Squared, it is a tenth of what a model forgives. */
 
 /* docs/protocol.md gives the layout. A judder_drift follows it. */

@@ -24,6 +24,7 @@ static void enter(judder_board *board, judder_task_phase phase) {
 
 void judder_end_task(judder_board *board, judder_refusal outcome) {
   const bool accepting = board->task.phase == JUDDER_ADDING_STATE;
+  board->push_size = 0; /* an unfinished push may have been overwritten */
   judder_drop_checkpoints(board);
   if (accepting && outcome) { /* the detector has watched throughout, so its alert stands */
     board->task.phase = JUDDER_NO_TASK;
@@ -42,15 +43,15 @@ static judder_refusal replace_model(judder_board *board) {
     judder_about about;
   } section = {{{'i', 'n', 'f', 'o'}, sizeof(judder_about)}, board->task.job.about};
   if (!judder_learner_size(learner_of(board), sizeof section)) return JUDDER_TOO_LARGE;
-  board->push_size = 0;
+  judder_model model = learner_of(board)->model;
+  char reason[JUDDER_REASON_MAX];
+  if (learner_of(board)->learned.sure.peak > model.peak) model.peak = learner_of(board)->learned.sure.peak;
+  if (!judder_suits(board, &model, reason)) return JUDDER_UNUSABLE;
+  /* This erases the model that `undo` restores, so it follows the checks. */
   if (!judder_store_begin(&board->store)) return JUDDER_FLASH_FAILED;
   const uint32_t size = judder_learner_write(learner_of(board), &section, sizeof section, append, &board->store);
   if (!size) return JUDDER_FLASH_FAILED;
-  judder_model model;
-  char reason[JUDDER_REASON_MAX];
-  if (judder_model_open(&model, judder_store_appended(&board->store), size) || !judder_suits(board, &model, reason)) {
-    return JUDDER_UNUSABLE;
-  }
+  if (judder_model_open(&model, judder_store_appended(&board->store), size)) return JUDDER_UNUSABLE;
   return judder_commit_model(board) ? JUDDER_DONE : JUDDER_FLASH_FAILED;
 }
 

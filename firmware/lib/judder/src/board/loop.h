@@ -139,23 +139,29 @@ void judder_report_state(judder_board *board);
 
 /* Handles at most one command. Returns true if more input may be waiting. */
 bool judder_console_poll(judder_board *board);
+/* Each leaves `value` alone if the field is absent, and returns false if it is not a number in that range. */
+bool judder_read_uint(const judder_command *command, const char *key, uint32_t least, uint32_t most, uint32_t *value);
+bool judder_read_real(const judder_command *command, const char *key, float least, float most, float *value);
 
 /* commands.c */
 
 /* Returns false, and does not reply, if the command is not one of the core's. */
 bool judder_handle_command(judder_board *board, const judder_command *command);
-/* Leaves `value` alone if the field is absent. Returns false if it is not a number in that range. */
-bool judder_read_optional(const judder_command *command, const char *key, float least, float most, float *value);
 
 /* action_commands.c */
 
-/* Leaves `value` alone if the field is absent. */
-bool judder_read_uint(const judder_command *command, const char *key, uint32_t least, uint32_t most, uint32_t *value);
 bool judder_command_learn(judder_board *board, const judder_command *command);
 bool judder_command_accept(judder_board *board, const judder_command *command);
 bool judder_command_undo(judder_board *board, const judder_command *command);
 bool judder_command_silence(judder_board *board, const judder_command *command);
 bool judder_command_evidence(judder_board *board, const judder_command *command);
+
+/* model_commands.c */
+
+bool judder_command_push(judder_board *board, const judder_command *command);
+bool judder_command_chunk(judder_board *board, const judder_command *command);
+bool judder_command_commit(judder_board *board, const judder_command *command);
+bool judder_command_forget(judder_board *board, const judder_command *command);
 bool judder_command_pull(judder_board *board, const judder_command *command);
 
 #endif

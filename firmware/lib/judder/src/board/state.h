@@ -120,8 +120,9 @@ typedef struct judder_board {
   uint32_t position;           /* of the next sample, for on_samples */
   float idle_rate, idle_range; /* see judder_set_idle */
 
-  judder_store store;
-  uint32_t push_size; /* bytes; 0 if no push is under way */
+  judder_store store;   /* of the model in force and the one before it */
+  judder_store staging; /* of a push, until it has been checked */
+  uint32_t push_size;   /* bytes; 0 if no push is under way */
   judder_model model;
   enum { JUDDER_ORIGIN_NONE, JUDDER_ORIGIN_STORED, JUDDER_ORIGIN_BUILT_IN } origin;
   int model_error; /* why an image that is there could not be opened */

@@ -1,3 +1,4 @@
+/* Records in a ring of slots in flash. judder_store.h has the contract. */
 #include <string.h>
 
 #include "judder.h"
@@ -91,7 +92,8 @@ bool judder_store_append(judder_store *store, const void *data, uint32_t size) {
   /* Each sector is erased only when the data comes to it, so that no one stall is long. */
   const uint32_t start = spare_slot(store) + store->layout->record_size + store->appended;
   for (uint32_t sector = start + -start % JUDDER_SECTOR; sector < start + size; sector += JUDDER_SECTOR) {
-    if (!erase_sector(store, sector)) return false;
+    const bool erased_by_begin = sector == spare_slot(store);
+    if (!erased_by_begin && !erase_sector(store, sector)) return false;
   }
   store->appended += size;
   return write_and_verify(store, start, data, size);
