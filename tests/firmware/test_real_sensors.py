@@ -110,6 +110,22 @@ def test_an_msa_gives_a_tone_with_no_beats_beside_it(boot, rate, drift):
     assert rest.std() < 0.007  # the noise is up to 5 mg; a sample from the wrong tick is out by up to 90
 
 
+@pytest.mark.parametrize(("rate", "echo"), [(200, 0), (MOTION_RATE, 0.18)])
+def test_an_msa_s_echo_stays_the_same_through_stalls_and_new_replays(boot, rate, echo):
+    """At 200 Hz it is read 4 and 6 ms apart, so true motion has an echo. A replay at 200 Hz is given as it stands."""
+    angle = 2 * np.pi * 57 * np.arange(2 * rate)[:, None] / rate
+    tone = GRAVITY + 0.3 * np.sin(angle + np.arange(3))
+    board = boot("msa301", samples=tone, rate=rate)
+    board.ask("record seconds=100 rate=200 range=2")
+    begun = [line for line in board.heard + board.run(1) if line.word == "recording"]
+    for turn in range(20):
+        board.control(f"stall {0.045 + 0.0007 * turn}")
+        if turn % 3 == 0:
+            board.feel(tone, rate)
+        spectrum = np.abs(np.fft.rfft(streamed(begun + board.run(2 + 0.00137 * turn))[1][-200:, 0]))
+        assert spectrum[43] / spectrum[57] == pytest.approx(echo, abs=0.02)
+
+
 @pytest.mark.parametrize("sensor", ["adxl345", "lis3dh", "mpu6050", "mpu6500", "msa301"])
 @pytest.mark.parametrize("reads", [0, 3, 6])
 def test_a_stall_inside_a_read_loses_no_sample_unseen(boot, sensor, reads):

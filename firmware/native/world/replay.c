@@ -4,7 +4,8 @@
 
 #include "parts.h"
 
-#define BLOCK 4096 /* samples */
+#define BLOCK 4096  /* samples */
+#define JITTER 0.25 /* of a sample's time */
 
 static FILE *file, *windows;
 static double rate = 400;
@@ -81,7 +82,7 @@ static const float *stored_sample(uint64_t index) {
   return block[index % length - first];
 }
 
-void replay_peek(double micros, double bandwidth, float g[3]) {
+static void motion_at(uint64_t last, double bandwidth, float g[3]) {
   if (!file) {
     static uint32_t noise = 1;
     for (int axis = 0; axis < 3; axis++) {
@@ -90,7 +91,6 @@ void replay_peek(double micros, double bandwidth, float g[3]) {
     }
     return;
   }
-  uint64_t last = stride ? index_at(micros) : position - (position > 0);
   /* A moving average is 3 dB down at 0.443 over its duration. */
   uint64_t count = bandwidth > 0 ? (uint64_t)(0.443 * rate / bandwidth + 0.5) : 1;
   if (count > last + 1) count = last + 1;
@@ -102,12 +102,24 @@ void replay_peek(double micros, double bandwidth, float g[3]) {
   for (int axis = 0; axis < 3; axis++) g[axis] = (float)(sum[axis] / (double)count);
 }
 
+void replay_peek(double micros, double bandwidth, float g[3]) {
+  motion_at(stride ? index_at(micros) : position - (position > 0), bandwidth, g);
+}
+
+/* A chip with no FIFO is read unevenly, such as 4 and 6 ms apart at 200 Hz. Near the edges of the replay's samples
+ * that would repeat one and skip the next, which makes a false tone. So a read that is nearly on time gets the next. */
+static bool next_is_due(double micros) {
+  const double offset = (micros - start) * rate / 1e6 - (double)position;
+  return offset > -JITTER && offset < 1 + JITTER;
+}
+
 void replay_sample(double micros, double bandwidth, float g[3]) {
   if (stride && aligning) {
     /* Half a sample in, so that a reader at the same rate never lands on an edge. */
     start = micros - ((double)((position + stride - 1) / stride * stride) + 0.5) * 1e6 / rate;
+    position = index_at(micros);
     aligning = false;
   }
-  position = (stride ? index_at(micros) : position) + 1;
-  replay_peek(micros, bandwidth, g);
+  if (stride && !next_is_due(micros)) position = index_at(micros);
+  motion_at(position++, bandwidth, g);
 }
