@@ -19,6 +19,7 @@ static int spi_transfer(void *context, uint8_t command, const uint8_t *out, uint
   return world_spi_transfer(command, out, in, (int)size);
 }
 static bool bus_pins(void *context, bool scl, bool sda) { return world_bus_pins(scl, sda); }
+static bool bus_held(void *context) { return world_scl_held(); }
 static void bus_open(void *context) { world_bus_open(); }
 static int serial_read(void *context) { return world_serial_read(); }
 static int serial_write(void *context, const char *line, size_t size) { return world_serial_write(line, (int)size); }
@@ -63,6 +64,7 @@ static void run_until_reset(void) {
       .bus_transfer = bus_transfer,
       .bus_pins = bus_pins,
       .bus_open = bus_open,
+      .bus_held = bus_held,
       .spi_transfer = spi_transfer,
       .source = source.g_per_count > 0 ? &source : NULL,
       .serial_read = serial_read,

@@ -94,5 +94,6 @@ void attach_pins(judder_port &port) {
   port.bus_open = bus_open;
   port.bus_transfer = bus_transfer;
   port.bus_pins = bus_pins;
+  if (has_button && button_pin == scl_pin) port.bus_held = [](void *) { return button_pressed(); };
   port.indicate = indicate;
 }

@@ -185,6 +185,22 @@ def test_watching_resumes_after_snapshots_have_overwritten_the_detector(boot):
     assert board.status().items() >= {"state": "monitoring", "range": "8", "lost": "0"}.items()
 
 
+@pytest.mark.parametrize("mended", [False, True])
+def test_an_alert_stands_through_snapshots_until_the_machine_is_seen_to_be_well(quick_board, mended):
+    quick_board.build_in(model().image())
+    quick_board.feel(machine(2, shaft=4, seed=1), TRUE_RATE)
+    quick_board.run(12)
+    assert quick_board.ask("silence").word == "ok"
+    quick_board.feel(machine(2, shaft=1 if mended else 4, seed=1), TRUE_RATE)
+    lines = record(quick_board, 1, wait=18)
+    assert len(fields(lines, "window")) > 100
+    assert {line["alert"] for line in fields(lines, "status") + fields(lines, "window")} == {"1"}
+    assert all(window["cause"].startswith("y 2") for window in fields(lines, "window"))
+    assert not fields(lines, "evidence"), "it is the same alert"
+    assert not quick_board.world["buzzer"]
+    assert fields(quick_board.run(55), "window")[-1]["alert"] == str(int(not mended))
+
+
 def test_minutes_pass_with_no_sample_or_line_lost_and_then_a_doubled_shaft_tone_is_named(quick_board):
     quick_board.build_in(model().image())
     quick_board.feel(machine(6, seed=1), TRUE_RATE)

@@ -10,7 +10,7 @@ import judder
 from judder.board.actions import read_image
 from judder.board.evidence import EvidenceLines
 from judder.virtual import firmware
-from support.board import RUNTIMES, Board, fields, model_id, push_lines
+from support.board import RUNTIMES, SENSORS, Board, fields, healths, model_id, push_lines
 from support.events import EVENTS, RATE, SECONDS, drifting, healthy, scaled
 from support.machines import fan, recording, trained
 
@@ -66,7 +66,7 @@ def lit_share(board):
     return np.mean([(board.run(1 / 16), board.world["led"])[1] for _ in range(16)])
 
 
-@pytest.mark.parametrize("sensor", ["msa301", "mpu6050", "adxl345", "lis3dh"])
+@pytest.mark.parametrize("sensor", SENSORS)
 def test_a_fresh_board_learns_from_a_long_press(boot, sensor):
     board = boot(sensor=sensor, sanitised=False)
     press(board, 4)
@@ -101,6 +101,19 @@ def test_the_button_silences_and_accepts_and_a_longer_press_confirms(boot):
     press(board, 11)
     assert outcome(board, 40)["code"] == "ok"
     assert set(levels(board.run(30))) == {"ok"}
+
+
+@pytest.mark.parametrize("sensor", ["msa301", "mpu6050"])
+def test_a_button_that_shares_scl_as_on_a_c3_is_no_fault_and_ends_no_accept(boot, sensor):
+    board = boot(trained(), scaled(healthy(), 1.6), sensor)
+    board.control("fault button-on-scl")
+    assert levels(board.run(20))[-1] == "changed"
+    lines = press(board, 0.2) + press(board, 4)
+    assert board.status()["state"] == "accepting"
+    lines += board.run(5) + press(board, 0.5) + board.run(40)
+    assert (fields(lines, "outcome")[0]["code"], healths(lines)) == ("ok", [])
+    assert int(board.status()["lost"]) == pytest.approx(5 * RATE, rel=0.1)
+    assert healths(press(board, 25) + board.run(2)) == ["bus-stuck", "ok"], "one that stays down is a fault"
 
 
 def test_silence_lasts_until_the_alert_gets_worse_or_clears(boot):

@@ -20,20 +20,26 @@ static bool sda_level(void) {
   return sda_released && !world.fault[FAULT_SDA_LOW] && (!interrupted || bits_to_send & 1);
 }
 
+int world_scl_held(void) { return world.fault[FAULT_BUTTON_ON_SCL] && world_button(); }
+
 int world_bus_pins(int scl, int sda) {
   controller_on = false;
   world.now += 5;
   bool scl_was_high = scl_high, sda_was_high = sda_level();
-  scl_high = scl;
+  scl_high = scl && !world_scl_held();
   sda_released = sda;
   if (scl_was_high && !scl_high) bits_to_send = bits_to_send >> 1 | 1u << 31;
   if (scl_was_high && scl_high && !sda_was_high && sda_level()) interrupted = false;
   return sda_level();
 }
 
-void world_bus_open(void) { controller_on = scl_high = sda_released = true; }
+void world_bus_open(void) {
+  controller_on = sda_released = true;
+  scl_high = !world_scl_held();
+}
 
 int world_bus_transfer(int address, const uint8_t *out, int out_size, uint8_t *in, int in_size) {
+  if (world_scl_held()) bus_interrupt_read();
   if (!controller_on || !sda_level()) {
     world.now += TIMEOUT_MICROS;
     return -1;

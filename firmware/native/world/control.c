@@ -6,13 +6,14 @@
 
 #include "parts.h"
 
-static const char *const FAULT_NAMES[FAULTS] = {"unplugged", "frozen", "stalled",    "refusing", "sda-low",
-                                                "overflow",  "busy",   "worn-flash", "blocked",  "weak-supply"};
+static const char *const FAULT_NAMES[FAULTS] = {"unplugged", "frozen",      "stalled",      "refusing",
+                                                "sda-low",   "overflow",    "busy",         "worn-flash",
+                                                "blocked",   "weak-supply", "button-on-scl"};
 static const char *const RESET_CAUSES[WORLD_RESET_CAUSES] = {"", "restart", "brownout", "panic", "watchdog"};
 
 static char queued[8192];
 static size_t queue_read;
-static bool owed; /* the answer to a line that let time pass */
+static bool answer_due; /* to a line that let time pass */
 
 void world_queue(const char *line) {
   size_t used = strlen(queued);
@@ -97,9 +98,9 @@ static bool run_command(const char *word, char *rest) {
     serial_receive((const uint8_t *)"\n", 1);
   } else if (IS("run") && counted && !live_serving()) {
     world.until = world.now + (uint64_t)(number * 1e6);
-    owed = true;
+    answer_due = true;
   } else if (IS("play") && world_in_lockstep() && !live_serving()) {
-    owed = world.playing = true;
+    answer_due = world.playing = true;
   } else if (IS("press") && counted) {
     world.released_at = world.now + (uint64_t)(number * 1e6);
   } else if (IS("stall") && counted) {
@@ -132,9 +133,9 @@ void control_obey(void) {
   static bool started;
   if (!started) setvbuf(stdin, NULL, _IONBF, 0); /* or poll() could not see what is waiting */
   started = true;
-  if (owed) answer(true);
-  owed = false;
-  while (!world.ended && !owed) {
+  if (answer_due) answer(true);
+  answer_due = false;
+  while (!world.ended && !answer_due) {
     char line[4096];
     if (!next_line(line, sizeof line)) {
       world.ended = true;
@@ -144,7 +145,7 @@ void control_obey(void) {
     char *rest = line + strcspn(line, " ");
     if (*rest) *rest++ = '\0';
     bool done = run_command(line, rest);
-    if (!owed) answer(done);
+    if (!answer_due) answer(done);
     if (live_serving()) return;
   }
 }

@@ -18,6 +18,7 @@ typedef enum {
   FAULT_WORN_FLASH,
   FAULT_BLOCKED,
   FAULT_WEAK_SUPPLY,
+  FAULT_BUTTON_ON_SCL,
   FAULTS
 } world_fault;
 

@@ -32,6 +32,7 @@ int world_loop_busy(void);
 
 int world_bus_transfer(int address, const uint8_t *out, int out_size, uint8_t *in, int in_size);
 int world_bus_pins(int scl, int sda); /* takes the pins from the controller, and returns the level of SDA */
+int world_scl_held(void);             /* 1 while a button that shares its pin is pressed */
 void world_bus_open(void);            /* gives them back */
 /* Sends `command`, and then writes or reads, whichever buffer is not NULL. */
 int world_spi_transfer(int command, const uint8_t *out, uint8_t *in, int size);

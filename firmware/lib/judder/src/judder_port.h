@@ -204,6 +204,9 @@ typedef struct {
   /* SPI in mode 3 at 4 MHz, called only by judder_sample and only if I2C has no sensor. Selects the chip and sends
    * `command`. Then it writes `size` bytes from `out` or reads them into `in`, whichever is not NULL. */
   int (*spi_transfer)(void *context, uint8_t command, const uint8_t *out, uint8_t *in, size_t size);
+  /* Only where a button shares SCL's pin: whether it is pressed. judder_sample asks when a transfer has failed, and
+   * then counts the press as a gap in the samples instead of a fault. */
+  bool (*bus_held)(void *context);
   bool fast_serial; /* the serial line has no limit of 115200 baud, so it gets every window's line however many */
 } judder_port;
 

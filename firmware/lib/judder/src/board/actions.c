@@ -96,7 +96,7 @@ judder_refusal judder_learn(judder_board *board, const judder_learn_options *opt
 
 bool judder_over_velocity_limit(const judder_board *board) {
   const judder_detector *detector = &board->monitor.detector;
-  return detector->verdict.alert && detector->rise.velocity > 0;
+  return board->monitor.started && detector->verdict.alert && detector->rise.velocity > 0;
 }
 
 judder_refusal judder_accept(judder_board *board, bool confirmed) {

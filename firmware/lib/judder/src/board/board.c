@@ -59,7 +59,11 @@ static void read_marker(judder_board *board, const int16_t *entry) {
   if (board->sensor.kind != before.kind) {
     board->clock_ratio = 0;
     judder_monitor_reset(board);
-    (board->recorder.phase ? judder_recorder_stop : judder_follow_model)(board);
+    if (board->recorder.phase) {
+      judder_recorder_stop(board);
+    } else {
+      judder_follow_model(board);
+    }
   } else if (lost && request_applied(board)) {
     judder_monitor_gap(board);
     judder_count_gap(board, lost);

@@ -7,7 +7,6 @@
 #define LONG_MS 3000
 #define CONFIRMING_MS 10000
 #define STUCK_MS 20000
-#define RECOVERY_MS 5000
 
 static uint64_t held_ms(const judder_board *board) { return (board->uptime - board->button.changed_at) / 1000; }
 
@@ -15,20 +14,11 @@ static void release(judder_board *board, uint64_t held) {
   const bool accepts = board->button.after_short_press, confirmed = held >= CONFIRMING_MS;
   board->button.after_short_press = held < SHORT_MS;
   if (held < LONG_MS || held >= STUCK_MS) return;
-  board->button.accepts = accepts, board->button.confirmed = confirmed, board->button.pending = true;
-}
-
-/* Where the button shares its pin with SCL, the sensor needs a moment to recover from the press. */
-static void obey(judder_board *board) {
-  const bool accepts = board->button.accepts, confirmed = board->button.confirmed;
   const judder_refusal refusal = accepts ? judder_accept(board, confirmed) : judder_learn(board, NULL, confirmed);
-  if (refusal == JUDDER_SENSOR_FAULT && held_ms(board) < RECOVERY_MS) return;
-  board->button.pending = false;
   if (refusal) judder_report_outcome(board, accepts ? "accept" : "learn", refusal);
 }
 
 void judder_button(judder_board *board, bool pressed) {
-  if (board->button.pending) obey(board);
   if (pressed == board->button.pressed) return;
   const uint64_t held = held_ms(board);
   if (held < BOUNCE_MS) return;

@@ -56,6 +56,7 @@ float judder_default_rate(const judder_board *board);
 uint32_t judder_monitor_take(judder_board *board, int16_t (*samples)[3], uint32_t count);
 void judder_monitor_gap(judder_board *board);
 void judder_monitor_reset(judder_board *board);   /* also drops the alert and its evidence */
+void judder_monitor_suspend(judder_board *board); /* frees most of the detector's memory, and keeps the alert */
 void judder_monitor_rescale(judder_board *board); /* has the features' factors worked out again for the next window */
 
 /* drift.c */
@@ -105,6 +106,8 @@ void judder_send_evidence(judder_board *board);
 /* past_alerts.c */
 
 void judder_remember_alert(judder_board *board, const judder_window *window, bool began);
+/* Of the newest alert, at its worst. */
+const char *judder_newest_cause(const judder_board *board);
 bool judder_command_past(judder_board *board, const judder_command *command);
 
 /* recorder.c */

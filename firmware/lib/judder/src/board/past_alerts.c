@@ -13,6 +13,10 @@ void judder_remember_alert(judder_board *board, const judder_window *window, boo
   memcpy(alert->cause, window->cause, sizeof alert->cause);
 }
 
+const char *judder_newest_cause(const judder_board *board) {
+  return board->past.alerts[(board->past.count - 1) % JUDDER_PAST_ALERTS].cause;
+}
+
 bool judder_command_past(judder_board *board, const judder_command *command) {
   uint32_t back = 0;
   if (!judder_read_uint(command, "back", 0, JUDDER_PAST_ALERTS, &back)) {

@@ -10,7 +10,7 @@ static void begin_phase(judder_board *board, bool ranging, float rate, float ran
   const bool snapshots = !ranging && planned.rate > JUDDER_STREAM_RATE_MAX;
   recorder->phase = ranging ? JUDDER_RANGING : snapshots ? JUDDER_TAKING_SNAPSHOTS : JUDDER_STREAMING;
   recorder->snapshot = (judder_snapshot){0};
-  if (snapshots) judder_monitor_reset(board); /* they overwrite the detector */
+  if (snapshots) judder_monitor_suspend(board); /* they overwrite the detector */
   judder_set_sensor(board, planned);
   const judder_setting *setting = &board->setting;
   recorder->index = recorder->held = 0;
@@ -107,6 +107,10 @@ static void stream(judder_board *board, const int16_t *sample) {
 
 bool judder_recorder_take(judder_board *board, const int16_t *sample) {
   if (board->recorder.phase == JUDDER_TAKING_SNAPSHOTS) return judder_snapshot_take(board, sample);
-  (board->recorder.phase == JUDDER_RANGING ? track_peak : stream)(board, sample);
+  if (board->recorder.phase == JUDDER_RANGING) {
+    track_peak(board, sample);
+  } else {
+    stream(board, sample);
+  }
   return true;
 }

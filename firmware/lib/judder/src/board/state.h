@@ -29,6 +29,7 @@ typedef struct {
   float g_per_count;        /* that the detector is set for */
   bool started;             /* the detector is */
   bool timed;               /* the start is set */
+  uint16_t held_ms;         /* for which an alert from before snapshots may still be kept */
   uint64_t scored_until_ms; /* the uptime at the end of the last window that was scored */
   uint64_t start_ms;        /* uptime at the window's first sample */
   uint32_t start_micros;    /* to add to that; kept apart, since dividing 64 bits is slow on the chip */
@@ -141,7 +142,6 @@ typedef struct judder_board {
   struct {
     uint64_t changed_at; /* in `uptime` */
     bool pressed, after_short_press;
-    bool pending, accepts, confirmed; /* of a long press that has yet to be obeyed */
   } button;
   uint8_t silenced;            /* the highest level at which the buzzer is quiet */
   uint64_t refused_until;      /* the `uptime` up to which the LED shows a refusal */

@@ -1,19 +1,22 @@
 #include "sensors/sampler.h"
 
-enum { SEARCH, WAKE, CONFIGURE, BEGIN, READ };
+enum { SEARCH, WAIT_FOR_BUS, RESUME, WAKE, CONFIGURE, BEGIN, READ };
 
-enum { /* microseconds */
-       LONGEST_WAIT = 100000,
-       LONGEST_POLL = 20000,
-       RETRY = 500000,
-       WAKING = 20000,
-       SETTLING = 50000,
-       SILENCE = 10000,         /* beyond three samples' time, before the sensor counts as frozen */
-       SOURCE_SILENCE = 500000, /* a sketch may hand its samples over in bursts */
-       OVERFLOW_HOLD = 500000,  /* so that repeated overflows read as one fault */
-       RATE_SPAN = 1000000,
-       SAMPLE_ON_I2C = 135, /* six bytes at 400 kHz */
-       SAMPLE_ON_SPI = 12,  /* and at 4 MHz */
+/* Microseconds. */
+enum {
+  LONGEST_WAIT = 100000,
+  LONGEST_POLL = 20000,
+  RETRY = 500000,
+  WAKING = 20000,
+  SETTLING = 50000,
+  BOUNCE = 30000,           /* of a button */
+  LONGEST_PRESS = 20000000, /* after which SCL is taken to be shorted */
+  SILENCE = 10000,          /* beyond three samples' time, before the sensor counts as frozen */
+  SOURCE_SILENCE = 500000,  /* a sketch may hand its samples over in bursts */
+  OVERFLOW_HOLD = 500000,   /* so that repeated overflows read as one fault */
+  RATE_SPAN = 1000000,
+  SAMPLE_ON_I2C = 135, /* six bytes at 400 kHz */
+  SAMPLE_ON_SPI = 12,  /* and at 4 MHz */
 };
 enum { SOURCE_FIFO = 256 };  /* samples that a sketch's own source is taken to hold */
 enum { RATE_SAMPLES = 150 }; /* a count is off by one at most, so this many give the rate to 0.7% */
@@ -75,10 +78,30 @@ static void fail(judder_sampler *sampler, judder_health health) {
   sampler->status.health = health;
 }
 
-/* The search finds out why: the sensor may be gone, or holding the bus. */
+static bool button_holds_bus(const judder_sampler *sampler) {
+  const judder_port *port = sampler->device.port;
+  return port->bus_held && !port->source && !sampler->device.on_spi && sampler->streaming &&
+         clock_now(sampler) - sampler->accounted_until < LONGEST_PRESS && port->bus_held(port->context);
+}
+
+/* Unless a button explains it, the search finds out why: the sensor may be gone, or holding the bus. */
 static void bus_failed(judder_sampler *sampler) {
+  if (sampler->status.health == JUDDER_HEALTH_OK && button_holds_bus(sampler)) {
+    next_step(sampler, WAIT_FOR_BUS, BOUNCE);
+    return;
+  }
   sampler->read_failed = true;
   fail(sampler, sampler->status.health);
+}
+
+static void wait_for_bus(judder_sampler *sampler) {
+  next_step(sampler, button_holds_bus(sampler) ? WAIT_FOR_BUS : RESUME, BOUNCE);
+}
+
+/* The press may have cut a read short, which leaves the sensor holding SDA. */
+static void resume(judder_sampler *sampler) {
+  judder_bus_reset(sampler->device.port);
+  next_step(sampler, WAKE, 0);
 }
 
 static void overflowed(judder_sampler *sampler, uint32_t now) {
@@ -97,8 +120,10 @@ static void search(judder_sampler *sampler) {
     bus = judder_bus_reset(port);
     sensor = bus == JUDDER_BUS_STUCK ? JUDDER_NO_SENSOR : judder_sensor_find(&sampler->device, false, &met);
     if (!sensor) sensor = judder_sensor_find(&sampler->device, true, &met);
-    if (sensor & JUDDER_ON_SPI)
-      bus = JUDDER_BUS_IDLE, met.unreadable = false; /* I2C's troubles are not this sensor's */
+    if (sensor & JUDDER_ON_SPI) { /* I2C's troubles are not this sensor's */
+      bus = JUDDER_BUS_IDLE;
+      met.unreadable = false;
+    }
   }
   judder_publish(&sampler->channel->unknown_chip, met.unknown_chip);
   if (bus != JUDDER_BUS_IDLE) {
@@ -230,7 +255,9 @@ JUDDER_INLINE bool deliver(judder_sampler *sampler, const int16_t sample[3], uin
     }
   } else {
     sampler->repeats = 0;
-    sampler->last[0] = (int16_t)x, sampler->last[1] = (int16_t)y, sampler->last[2] = (int16_t)z;
+    sampler->last[0] = (int16_t)x;
+    sampler->last[1] = (int16_t)y;
+    sampler->last[2] = (int16_t)z;
   }
   const bool as_usual = sampler->status.health == JUDDER_HEALTH_OK && sampler->streaming && !marker_due(sampler);
   if (JUDDER_UNLIKELY(!as_usual || !ring_room(channel)) && !admit(sampler, now)) return true;
@@ -362,7 +389,7 @@ uint32_t judder_sampler_run(judder_sampler *sampler) {
       }
       sampler->stalls_seen = stalls;
     } else {
-      static void (*const STEPS[])(judder_sampler *) = {search, wake, configure, begin};
+      static void (*const STEPS[])(judder_sampler *) = {search, wait_for_bus, resume, wake, configure, begin};
       if (sampler->step == SEARCH) count_lost_until(sampler, now);
       STEPS[sampler->step](sampler);
     }
