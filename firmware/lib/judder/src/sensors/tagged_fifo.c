@@ -1,11 +1,13 @@
 #include "sensors/tagged_fifo.h"
 
-enum { FIFO_MODE = 0x0A, FIFO_STATUS = 0x3A, FIFO_DATA = 0x78 };
+enum { FIFO_MODE = 0x0A, CONTROL_3 = 0x12, FIFO_STATUS = 0x3A, FIFO_DATA = 0x78 };
 enum { BYPASS = 0, CONTINUOUS = 6, ENTRIES = 0x03FF, FULL_OR_OVERRUN = 0x6000 };
+enum { AUTO_INCREMENT = 0x04, BLOCK_UPDATE = 0x40 }; /* the second as Linux's st_lsm6dsx sets it, against torn reads */
 enum { RECORD_BYTES = 7, TAG_SHIFT = 3, ACCELEROMETER_TAG = 2 };
 
 int judder_tagged_fifo_flush(const judder_device *device) {
-  static const uint8_t STEPS[][2] = {{FIFO_MODE, BYPASS}, {FIFO_MODE, CONTINUOUS}};
+  static const uint8_t STEPS[][2] = {
+      {CONTROL_3, BLOCK_UPDATE | AUTO_INCREMENT}, {FIFO_MODE, BYPASS}, {FIFO_MODE, CONTINUOUS}};
   return JUDDER_BUS_WRITE(device, STEPS);
 }
 
