@@ -1,9 +1,9 @@
 // Runs the core on an ESP32. Arduino only calls setup() and loop(); the rest is ESP-IDF.
+#include "esp32/sampler_task.h"
 #include "esp_log.h"
 #include "esp_mac.h"
 #include "esp_system.h"
 #include "esp_task_wdt.h"
-#include "esp_timer.h"
 #include "freertos/FreeRTOS.h"
 #include "freertos/task.h"
 #include "options.h"
@@ -17,14 +17,11 @@
 namespace {
 
 constexpr uint32_t watchdog_ms = 10000;
-constexpr uint32_t sampler_stack_bytes = 5120;
-constexpr UBaseType_t sampler_priority = 20;  // above loop() (1) and TCP/IP (18), below the timer that wakes it (22)
 
 judder_port port;
 judder_board board;
 judder_learner learner;
-
-uint32_t read_micros(void *) { return uint32_t(esp_timer_get_time()); }
+JudderSamplerTask sampler;
 
 uint64_t read_mac() {
   uint8_t mac[8] = {};
@@ -64,20 +61,13 @@ void start_watchdog() {
   ESP_ERROR_CHECK(esp_task_wdt_add(nullptr));
 }
 
-// Sleeps on a microsecond timer, since a FreeRTOS tick lasts as long as a sample at 1 kHz.
-void sample_forever(void *) {
-  esp_timer_create_args_t waker = {};
-  waker.callback = [](void *task) { xTaskNotifyGive(static_cast<TaskHandle_t>(task)); };
-  waker.arg = xTaskGetCurrentTaskHandle();
-  waker.name = "judder";
-  esp_timer_handle_t timer;
-  ESP_ERROR_CHECK(esp_timer_create(&waker, &timer));
-  ESP_ERROR_CHECK(esp_task_wdt_add(nullptr));
-  for (;;) {
-    ESP_ERROR_CHECK(esp_timer_start_once(timer, judder_sample(&board)));
-    ulTaskNotifyTake(pdTRUE, portMAX_DELAY);
-    esp_task_wdt_reset();
-  }
+// The sampler's task calls this, and joins the watchdog the first time.
+uint32_t sample(void *) {
+  static bool watched;
+  if (!watched) ESP_ERROR_CHECK(esp_task_wdt_add(nullptr));
+  watched = true;
+  esp_task_wdt_reset();
+  return judder_sample(&board);
 }
 
 }  // namespace
@@ -92,7 +82,7 @@ void setup() {
   attach_tflite(port);
   port.learner = &learner;
   port.learn_seconds = JUDDER_LEARN_SECONDS;
-  port.micros = read_micros;
+  port.micros = JudderSamplerTask::now;
   port.board_id = read_mac();
   port.reset = read_reset();
   port.build_id = judder_crc32(0, JUDDER_BUILD, sizeof JUDDER_BUILD);
@@ -103,9 +93,7 @@ void setup() {
   judder_start(&board, &port);
   start_mqtt(board);
   // On Arduino's core, which on a chip with two is not the radio's.
-  const BaseType_t created = xTaskCreatePinnedToCore(sample_forever, "sampler", sampler_stack_bytes, nullptr,
-                                                     sampler_priority, nullptr, xPortGetCoreID());
-  ESP_ERROR_CHECK(created == pdPASS ? ESP_OK : ESP_ERR_NO_MEM);
+  ESP_ERROR_CHECK(sampler.start(sample, nullptr) ? ESP_OK : ESP_ERR_NO_MEM);
 }
 
 void loop() {

@@ -67,10 +67,7 @@ def test_the_sampler_and_the_loop_share_nothing_unguarded():
 
 def test_a_model_header_can_be_compiled_in(tmp_path):
     (tmp_path / "judder_trained_model.h").write_text(trained().header())
-    program = tmp_path / "board"
-    subprocess.run(
-        ["cc", f"-I{CORE}", f"-I{tmp_path}", *SOURCES, *NATIVE.rglob("*.c"), "-lm", "-o", program], check=True
-    )
+    program = mcu.build("native", [*NATIVE.rglob("*.c"), mcu.sanitised_core()], tmp_path, [f"-I{tmp_path}", "-O0"]).path
     output = subprocess.check_output([program, "sensor mpu6050", "run 6"], stdin=subprocess.DEVNULL)
     status = fields(filter(None, map(protocol.parse, output.splitlines())), "status")[-1]
     assert (status["model"], status["origin"]) == (model_id(trained().image()), "built-in")

@@ -10,9 +10,7 @@ from support import mcu, micropython
 SOURCES = sorted(
     path.relative_to(mcu.ROOT).as_posix() for folder in ("tests", "tools") for path in (mcu.ROOT / folder).rglob("*.c")
 )
-SOURCES.remove(
-    "tests/port/listeners.c"
-)  # its own test compiles it with these warnings, around an example from the docs
+SOURCES.remove("tests/port/listeners.c")  # its own test compiles it so, around an example from the docs
 FOR_THE_CHIP = {"tools/mcu/start.c", "tools/mcu/divide64.c", "tools/micropython/chip/main.c"}
 GENERATED = "#define FEATURES 3\nfloat model_predict(const float *features, int count);\n"  # as emlearn's is
 

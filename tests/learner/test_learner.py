@@ -21,9 +21,14 @@ from support.machines import DETECTORS, eventful, fan, recording, trained
 def learn(tmp_path_factory):
     @cache
     def build(target):
-        chip, flags = ("native", ["-DJUDDER_FIXED_POINT"]) if target == "fixed" else (target, [])
-        flags += ["-fsanitize=float-cast-overflow"] if chip == "native" else []
-        return mcu.build(chip, learner.SOURCES, tmp_path_factory.mktemp(target), flags)
+        folder = tmp_path_factory.mktemp(target)
+        if target == "native":
+            return mcu.build(target, [learner.SOURCES[0], mcu.sanitised_core()], folder)
+        if target == "fixed":
+            return mcu.build(
+                "native", learner.SOURCES, folder, ["-DJUDDER_FIXED_POINT", "-fsanitize=float-cast-overflow"]
+            )
+        return mcu.build(target, learner.SOURCES, folder)
 
     def run(samples, rate=RATE, axes="xyz", target="native", **options):
         return learner.learn(build(target), [recording(samples, rate, axes)], **options)
@@ -133,10 +138,8 @@ def test_learning_costs_under_twice_as_much_as_watching(learn, chip, tmp_path):
     sources = [Path(__file__).parents[1] / "detector" / "score_windows.c", *learner.SOURCES[1:]]
     windows = np.rint(samples * 2048).astype("<i2").reshape(-1, 256, 3).transpose(0, 2, 1).tobytes()
     given = struct.pack("<fI", 1 / 2048, len(learned.image)) + learned.image + windows
-    learning, watching = (
-        np.mean(learned.instructions),
-        np.mean(mcu.build(chip, sources, tmp_path).run(given).instructions),
-    )
+    learning = np.mean(learned.instructions)
+    watching = np.mean(mcu.build(chip, sources, tmp_path).run(given).instructions)
     print(f"{chip}: {learning:.0f} instructions a window to learn, {watching:.0f} to watch")
     assert learning < 2 * watching
 

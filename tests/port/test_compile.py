@@ -1,24 +1,18 @@
-"""firmware/src compiles for every board, and its build options are checked."""
+"""firmware/src fits the chip, and its build options are checked. test_run.py builds it for the other two boards."""
 
 import itertools
 import subprocess
 
 import pytest
 
-from support.fake_esp import BOARDS, compile_port, partitions
+from support.fake_esp import compile_port, partitions
 from support.mcu import MCU_HOME
 
 STATIC_RAM, OTHERS_RAM = 124_580, 39_548  # bytes: what Arduino's ESP32 build allows, and what ESP-IDF takes of it
 TFLITE_RAM = 9000  # its arena and interpreter, which against the fakes are optimised away
 
 
-@pytest.mark.parametrize("board", BOARDS)
-def test_it_compiles_for_the_pc(board, tmp_path):
-    done = compile_port(board, tmp_path, "-fsyntax-only")
-    assert done.returncode == 0, done.stderr
-
-
-@pytest.mark.parametrize("board", ["featheresp32", "esp32-s3-devkitc-1"])
+@pytest.mark.parametrize("board", ["esp32dev", "esp32-s3-devkitc-1"])
 def test_it_compiles_to_xtensa_code_that_fits_the_static_ram(board, tmp_path):
     compiler = MCU_HOME / "bin" / "xt-g++"
     if not compiler.exists():
@@ -40,7 +34,7 @@ def test_it_compiles_to_xtensa_code_that_fits_the_static_ram(board, tmp_path):
     ],
 )
 def test_tflite_micro_is_an_option_that_is_on_where_there_is_an_fpu(board, options, linked, tmp_path):
-    done = compile_port(board, tmp_path, "-S", *options)
+    done = compile_port(board, tmp_path, "-S", *options, only="tflite.cpp")
     assert done.returncode == 0, done.stderr
     assert ("MicroInterpreter" in (tmp_path / "tflite.s").read_text()) == linked
 
@@ -53,21 +47,21 @@ def test_the_buzzer_led_and_mqtt_can_be_left_out(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("option", "cause"),
+    ("option", "file", "cause"),
     [
-        ("-DJUDDER_SDA=34", "only an input"),
-        ("-DJUDDER_LED=22", "on one pin"),
-        ("-DJUDDER_CS=35", "only an input"),
-        ("-DJUDDER_CS=25", "nothing else has"),
+        ("-DJUDDER_SDA=34", "pins.cpp", "only an input"),
+        ("-DJUDDER_LED=22", "pins.cpp", "on one pin"),
+        ("-DJUDDER_CS=35", "spi.cpp", "only an input"),
+        ("-DJUDDER_CS=25", "spi.cpp", "nothing else has"),
     ],
 )
-def test_a_wrong_pin_stops_the_build(option, cause, tmp_path):
-    assert cause in compile_port("esp32dev", tmp_path, "-fsyntax-only", option).stderr
+def test_a_wrong_pin_stops_the_build(option, file, cause, tmp_path):
+    assert cause in compile_port("esp32dev", tmp_path, "-fsyntax-only", option, only=file).stderr
 
 
 @pytest.mark.parametrize("option", ["-DJUDDER_CS=-1", "-DJUDDER_BUZZER=18"])
 def test_spi_is_left_out_on_request_or_where_one_of_its_usual_pins_has_another_use(option, tmp_path):
-    done = compile_port("esp32dev", tmp_path, "-S", "-O1", option)
+    done = compile_port("esp32dev", tmp_path, "-S", "-O1", option, only="spi.cpp")
     assert done.returncode == 0, done.stderr
     assert "spi_device_transmit" not in (tmp_path / "spi.s").read_text()
 

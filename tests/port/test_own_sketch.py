@@ -39,7 +39,17 @@ def test_the_example_alerts_on_a_fault_alone(tmp_path):
     (tmp_path / "sketch.cpp").write_text(sketch)
     (tmp_path / "Arduino.h").write_text(ARDUINO)
     trained().export(tmp_path)
-    command = ["gcc", *WARNINGS, "-I.", f"-I{CORE}", "sketch.cpp", *CORE.rglob("*.c"), "-lm", "-o", "sketch"]
+    command = [
+        "g++",
+        *WARNINGS,
+        *mcu.SANITISERS,
+        "-I.",
+        f"-I{CORE}",
+        "sketch.cpp",
+        mcu.sanitised_core(),
+        "-o",
+        "sketch",
+    ]
     subprocess.run(command, cwd=tmp_path, check=True)
 
     def causes(samples):
@@ -55,7 +65,7 @@ def test_each_listener_hears_the_board_once_and_in_turn(tmp_path):
     (tmp_path / "example.h").write_text(example)
     speeds = (0.6, 1)
     trained(speeds=speeds).export(tmp_path)
-    sources = [Path(__file__).with_name("listeners.c"), *CORE.rglob("*.c")]
+    sources = [Path(__file__).with_name("listeners.c"), mcu.sanitised_core()]
     program = mcu.build("native", sources, tmp_path, [f"-I{tmp_path}", "-O0"])
     samples = np.concatenate([fan(512, speed=speed, seed=1) for speed in (*speeds, 1)])[:1100]
     lines = program.run(np.round(samples * 2048).astype("<i2").tobytes()).stdout.decode().splitlines()

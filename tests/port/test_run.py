@@ -14,21 +14,22 @@ from judder.board.recording import record
 from judder.board.recording_job import RecordingJob
 from judder.network.broker import Broker
 from judder.network.configuring import Changes, await_outcome, configure, forget, read_network
-from support.fake_esp import FAKES, compile_port
-from support.mcu import CORE, SANITISERS
+from support.fake_esp import FAKES, compile_port, fake_flags
+from support.mcu import SANITISERS, sanitised_core
 
 tty = pytest.importorskip("tty")
 
 
-@pytest.fixture(scope="module")
-def program(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("port")
-    sources = [*FAKES.glob("*.cpp"), *(folder / f"{path.stem}.o" for path in CORE.rglob("*.c"))]
-    compile_port("featheresp32", folder, "-fsyntax-only")  # skips without a compiler
-    subprocess.run(["gcc", f"-I{CORE}", "-c", *CORE.rglob("*.c")], cwd=folder, check=True)
-    done = compile_port("featheresp32", folder, *SANITISERS, *sources, "-o", "firmware")
+def build(board, folder):
+    fake_flags(board, folder)  # skips without a compiler
+    done = compile_port(board, folder, *SANITISERS, "-O0", *FAKES.glob("*.cpp"), sanitised_core(), "-o", "firmware")
     assert done.returncode == 0, done.stderr
     return folder / "firmware"
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    return build("featheresp32", tmp_path_factory.mktemp("port"))
 
 
 @contextmanager
@@ -105,11 +106,8 @@ def printed_until(process, start):
 def test_each_network_trouble_is_named_and_the_settings_survive_a_reboot(program, tmp_path):
     with running(program, flash=tmp_path / "flash") as (process, link):
         assert join(link, "good", b"wrong password") == "no-wifi"
-        assert [join(link, host) for host in ("absent", "strict", "stranger")] == [
-            "unreachable",
-            "refused",
-            "untrusted",
-        ]
+        for host, trouble in {"absent": "unreachable", "strict": "refused", "stranger": "untrusted"}.items():
+            assert join(link, host) == trouble
         assert join(link, "good", tls=True) == "online"
         assert " tls=1 bundle=1 ca=0 login=: " in printed_until(process, "connect")[-1]
         assert join(link, "good", tls=True, authorities=(bytes(900),), user="me", password='"é"'.encode()) == "online"
@@ -162,3 +160,16 @@ def test_after_a_panic_the_radio_waits_and_forgetting_erases_the_core_dump_too(p
 def test_a_long_press_of_the_boot_button_starts_learning(program, tmp_path):
     with running(program, flash=tmp_path / "flash", press_seconds=4) as (_, link):
         assert link.wait_for(lambda line: line.fields.get("state") == "learning", 60)
+
+
+def test_on_a_c3_that_press_holds_scl_low_and_is_no_sensor_fault(tmp_path):
+    states = []
+
+    def is_learning(line):
+        states.append(line.fields.get("state"))
+        return states[-1] == "learning"
+
+    with running(build("esp32-c3-devkitm-1", tmp_path), sda=8, flash=tmp_path / "flash", press_seconds=4) as (_, link):
+        assert link.wait_for(is_learning, 60)
+    assert "no-model" in states
+    assert "fault" not in states

@@ -3,24 +3,32 @@
 import base64
 import subprocess
 import time
+from functools import cache
 
 import numpy as np
 
 from judder.board import protocol
 from judder.board.pushing import model_id
 from judder.virtual import VirtualBoard
-from judder.virtual.building import virtual_board
+from judder.virtual.building import NATIVE, compile_cached
 from judder.virtual.replays import Replay
 from support import micropython
 from support.cli import JUDDER
-from support.mcu import SANITISERS
+from support.mcu import SANITISERS, sanitised_core
 
 SENSORS = ("msa301", "mpu6050", "adxl345", "lis3dh")
 CHUNK = 144
 
+
+@cache
+def sanitised_board():
+    sources = [sanitised_core(), *NATIVE.rglob("*.c")]
+    return compile_cached("board", sources, ["-Wall", "-Wextra", "-Werror", *SANITISERS])
+
+
 # What starts each firmware in the emulated world.
 RUNTIMES = {
-    "c": lambda: [virtual_board(["-Wall", "-Wextra", "-Werror", *SANITISERS])],
+    "c": lambda: [sanitised_board()],
     "micropython": micropython.virtual_board,
 }
 

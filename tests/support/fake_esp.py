@@ -35,19 +35,19 @@ def fake_flags(board, folder):
     """Compiler flags under which each header from ESP-IDF or TFLite Micro is a fake, by way of stubs in `folder`."""
     if not shutil.which("g++"):
         pytest.skip("no C++ compiler")
-    for source in PORT.iterdir():
-        for name in re.findall(r'#include "(.+)"', source.read_text()):
-            if not name.startswith("judder") and not (PORT / name).exists():
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (folder / name).write_text(f'#include "fake_{"tflite" if "tensorflow" in name else "esp"}.h"\n')
+    included = {name for source in PORT.iterdir() for name in re.findall(r'#include "(.+)"', source.read_text())}
+    for name in included | {"esp_timer.h"}:  # which the core's esp32/sampler_task.h includes
+        if not name.startswith(("judder", "esp32/")) and not (PORT / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(f'#include "fake_{"tflite" if "tensorflow" in name else "esp"}.h"\n')
     chip, flags = BOARDS[board]
     defines = [f"-DCONFIG_IDF_TARGET_{chip.upper()}=1", f"-DPARTITION_SIZE={partitions()['judder'][1]}"]
     return [*flags, *defines, f"-I{folder}", f"-I{FAKES}"]
 
 
-def compile_port(board, folder, *flags, compiler="g++"):
-    """Compile firmware/src in `folder`, with `flags` after the sources."""
-    sources = sorted(PORT.glob("*.cpp"))
+def compile_port(board, folder, *flags, compiler="g++", only="*.cpp"):
+    """Compile firmware/src, or `only` some of its files, in `folder`, with `flags` after the sources."""
+    sources = sorted(PORT.glob(only))
     command = [compiler, "-std=gnu++2b", *WARNINGS, *fake_flags(board, folder), f"-I{CORE}", *sources, *flags]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 

@@ -14,6 +14,8 @@ from pathlib import Path
 
 import pytest
 
+from judder.virtual.building import compile_cached
+
 ROOT = Path(__file__).parents[2]
 CORE = ROOT / "firmware" / "lib" / "judder" / "src"
 TOOLS = ROOT / "tools" / "mcu"
@@ -61,6 +63,12 @@ def build(target, sources, folder, flags=()):
             pytest.skip("no emulator: run tools/mcu/setup")
         _call([TOOLS / "build", target, path, *FLAGS, *flags, *sources])
     return Program(target, path)
+
+
+def sanitised_core():
+    """All of the core as one object file for this computer. It is compiled once for each version of its sources."""
+    flags = ["-Wall", "-Wextra", "-Werror", *SANITISERS, "-fsanitize=float-cast-overflow", "-r"]
+    return compile_cached("core", list(CORE.rglob("*.c")), flags)
 
 
 def _call(command, **options):

@@ -8,7 +8,7 @@
 // FAKE_STUCK   clock pulses until that sensor lets go of SDA
 // FAKE_CS      the pin that selects an IIS3DWB on SPI, if there is one
 // FAKE_SHAKE   how hard it shakes, in counts
-// FAKE_PRESS_SECONDS  for which the button is held from the start
+// FAKE_PRESS_SECONDS  for which the BOOT button is held, from the first second on; on a C3 that holds SCL low
 // FAKE_HANG    if set, the I2C driver never returns
 // FAKE_NAPS    after loop() has slept this many times, the milliseconds since the start are printed
 #include "fake_esp.h"
@@ -34,11 +34,17 @@ struct Task {
 namespace {
 
 constexpr size_t sector = 4096;
+#if CONFIG_IDF_TARGET_ESP32C3
+constexpr int boot_pin = 9;
+#else
+constexpr int boot_pin = 0;
+#endif
 int setting(const char *name, int usual) { return getenv(name) ? atoi(getenv(name)) : usual; }
 
 int64_t now;  // microseconds
 Task loop_task, sampler_task, *current = &loop_task;
 void (*sampler)(void *);
+void *sampler_argument;
 esp_task_wdt_config_t watchdog;
 esp_timer_create_args_t timer;
 int64_t timer_due = -1, loop_due, naps;
@@ -65,9 +71,12 @@ void run_loop_task() {
   }
 }
 
+bool boot_pressed() { return now >= 1000000 && now < 1000000LL * (1 + setting("FAKE_PRESS_SECONDS", 0)); }
+
 bool answers(uint16_t address) {
   assert(bus_exists && device_exists && device.scl_speed_hz == 400000);
   for (; getenv("FAKE_HANG"); now += 1000) run_loop_task();
+  if (bus.scl_io_num == boot_pin && boot_pressed()) return false;
   return address == 0x26 && bus.sda_io_num == setting("FAKE_SDA", bus.sda_io_num) && !stuck_for;
 }
 
@@ -84,7 +93,7 @@ int main() {
   setup();
   assert(loop_task.watched && sampler);
   current = &sampler_task;
-  sampler(nullptr);
+  sampler(sampler_argument);
 }
 
 void esp_log_level_set(const char *, esp_log_level_t) {}
@@ -92,10 +101,12 @@ esp_err_t esp_efuse_mac_get_default(uint8_t *mac) { return memcpy(mac, "\xa4\xcf
 esp_reset_reason_t esp_reset_reason() { return esp_reset_reason_t(setting("FAKE_RESET", ESP_RST_POWERON)); }
 void esp_rom_delay_us(uint32_t microseconds) { now += microseconds; }
 
-BaseType_t xTaskCreatePinnedToCore(void (*task)(void *), const char *, uint32_t, void *, UBaseType_t priority,
+BaseType_t xTaskCreatePinnedToCore(void (*task)(void *), const char *, uint32_t, void *argument, UBaseType_t priority,
                                    TaskHandle_t *, BaseType_t) {
   assert(priority > 1 && priority < 25);
-  return sampler = task, pdPASS;
+  sampler = task;
+  sampler_argument = argument;
+  return pdPASS;
 }
 BaseType_t xPortGetCoreID() { return 0; }
 TaskHandle_t xTaskGetCurrentTaskHandle() { return current; }
@@ -146,8 +157,7 @@ esp_err_t gpio_set_level(gpio_num_t pin, uint32_t level) {
   return levels[pin] = level, ESP_OK;
 }
 int gpio_get_level(gpio_num_t pin) {
-  if (modes[pin] == GPIO_MODE_INPUT) return now >= 1000000LL * setting("FAKE_PRESS_SECONDS", 0);
-  if (pin == 9) return 1;  // the C3's SCL, which nobody presses
+  if (pin == boot_pin && (modes[pin] == GPIO_MODE_INPUT || pin == bus.scl_io_num)) return !boot_pressed();
   return modes[pin] == GPIO_MODE_INPUT_OUTPUT_OD && levels[pin] && !stuck_for;
 }
 
