@@ -1,5 +1,6 @@
 """`judder flash`, mip and Ctrl-C, with the real mpremote, against the unix port's own REPL on a pty."""
 
+import gzip
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import threading
 import tty
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -40,6 +42,22 @@ def reset_cause(): return 1
 def unique_id(): return b"judder"
 def reset(): ffi.open(None).func("v", "_exit", "i")(0)
 """
+# A flash chip that holds littlefs, beside the folder that stands for the board's files.
+FLASHBDEV = """
+class Partition:
+    def readblocks(self, block, into, offset=0):
+        with open("../flash", "rb") as file:
+            file.seek(4096 * block + offset)
+            file.readinto(into)
+    def writeblocks(self, block, data, offset=0):
+        with open("../flash", "r+b") as file:
+            file.seek(4096 * block + offset)
+            file.write(data)
+    def ioctl(self, operation, block):
+        if operation == 6: self.writeblocks(block, b"\\xff" * 4096)
+        return {4: 8, 5: 4096}.get(operation, 0)
+bdev = Partition()
+"""
 
 
 class Device:
@@ -50,6 +68,8 @@ class Device:
         self.files.mkdir()
         (folder / "machine.py").write_text(MACHINE)
         (folder / "esp32.py").touch()
+        (folder / "flashbdev.py").write_text(FLASHBDEV)
+        (folder / "flash").write_bytes(bytes(8 * 4096))
         self.board_end, self.port_end = os.openpty()
         tty.setraw(self.port_end)
         self.port, self.lock = os.ttyname(self.port_end), threading.Lock()
@@ -149,6 +169,16 @@ for Sys.implementation._machine in {list(machines)}:
     script = 'import sys, stand_in\nsys.modules["machine"] = stand_in' + script
     assert list(map(int, micropython.run("unix", script, files).stdout.split())) == list(machines.values())
     assert [flashing._series(machine) == "esp32" for machine in machines] == [sda == 21 for sda in machines.values()]
+
+
+def test_flash_erases_the_passwords_that_the_c_firmware_left(device):
+    released = gzip.decompress((Path(__file__).parents[1] / "released" / "1" / "c-flash.bin.gz").read_bytes())
+    settings, chip = released[released.index(b"JDNW") :][:4096], device.folder / "flash"
+    chip.write_bytes(bytes(5 * 4096) + settings + bytes(2 * 4096))
+    device.mpremote("exec", "import vfs, flashbdev; vfs.VfsLfs2.mkfs(flashbdev.bdev)")
+    assert "made-up pässword".encode() in chip.read_bytes()
+    flash(port=device.port, runtime="micropython", sda=23, scl=22)
+    assert b"made-up" not in chip.read_bytes()
 
 
 def test_flash_finds_a_feather_by_its_sensor(device, monkeypatch):

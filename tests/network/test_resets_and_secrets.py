@@ -3,8 +3,11 @@
 import numpy as np
 import pytest
 
+from judder import configure
+from judder.board import flashing
+from support import chip_board
 from support.board import fields
-from support.machines import trained
+from support.machines import fan, trained
 from support.node import FAULTY, Node, b64
 
 
@@ -87,3 +90,40 @@ def test_a_password_that_is_replaced_or_forgotten_is_erased_from_the_flash(board
     assert not any(in_flash(board, f"{kind}-secret-{number}") for kind in ("wifi", "login") for number in range(3))
     board.restart()
     assert board.status()["model"] == model
+
+
+def test_on_fat_too_a_password_that_is_replaced_or_forgotten_is_erased():
+    """Only the newest interpreter here has FAT."""
+    script = f"""
+import flashbdev, vfs
+from judder.network import Network
+class Partition:
+    cells = bytearray(100 * 512)
+    def readblocks(self, block, into, offset=0): into[:] = self.cells[512 * block + offset :][: len(into)]
+    def writeblocks(self, block, data, offset=0): self.cells[512 * block : 512 * block + len(data)] = data
+    def ioctl(self, operation, block): return {{4: 100, 5: 512}}.get(operation, 0)
+flashbdev.bdev = Partition()
+vfs.VfsFat.mkfs(flashbdev.bdev)
+vfs.mount(vfs.VfsFat(flashbdev.bdev), "/fat")
+Network(board, folder="/fat")
+def send(action, **fields): board.commands["network-" + action][0](board, fields)
+secrets = {[b64(f"wifi-secret-{number}") for number in range(3)]}
+for secret in secrets:
+    send("edit"), send("set", key=secret), send("save")
+print([secret.encode() in Partition.cells for secret in secrets])
+send("forget")
+print([secret.encode() in Partition.cells for secret in secrets])
+"""
+    output = chip_board.run("latest", trained(features="mad"), fan(512), script, {"flashbdev.py": b""}).stdout
+    assert output.splitlines() == [b"[False, False, True]", b"[False, False, False]"]
+
+
+def test_flashing_the_c_firmware_has_micropython_forget_its_passwords_and_keeps_its_own(runtime, serve, monkeypatch):
+    port, told, kept = serve(runtime, wifi="home", wifi_password="wifi-secret").port, [], []
+    monkeypatch.setattr(flashing, "_detect_chip", lambda _port: "esp32c3")
+    monkeypatch.setattr(flashing, "build", lambda *_: {})
+    monkeypatch.setattr(flashing, "_upload", lambda *_: kept.append(configure(port).wifi))
+    flashing.prepare(None, port, None, {}, told.append, print)[1]("esp32c3")
+    is_c = len(runtime) == 1
+    assert kept == [is_c]
+    assert any("`judder configure` again" in line for line in told) != is_c

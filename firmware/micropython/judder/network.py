@@ -3,7 +3,7 @@
 import os
 
 from judder.console import RefusalError
-from judder.heap import Packed
+from judder.heap import require
 
 
 class Network:
@@ -17,23 +17,22 @@ class Network:
             word = "network" if action == "show" else "network-" + action
             board.commands[word] = self._handler(action), None if action == "set" else ()
         if "judder.network" in os.listdir(folder):
-            self._load(board)
+            try:
+                self._load(board)
+            except MemoryError:  # the board goes on watching
+                pass
 
     def _handler(self, action: str):
         def handle(board, fields: dict) -> None:
-            if not self._load(board):
-                raise RefusalError("storage", "the board has too little memory; train with fewer --modes")
-            getattr(self._settings, action)(board, fields)
+            try:
+                self._load(board)
+                getattr(self._settings, action)(board, fields)
+            except MemoryError:
+                raise RefusalError("storage", "the board has too little memory; reset it, or train with fewer --modes")
 
         return handle
 
-    def _load(self, board) -> bool:
+    def _load(self, board) -> None:
         if not self._settings:
             board.sampler.stall_expected = True
-            try:
-                with Packed():
-                    from judder.settings import Settings
-                self._settings = Settings(board, self._radio, self._path)
-            except MemoryError:  # the board goes on watching
-                return False
-        return True
+            self._settings = require("settings").Settings(board, self._radio, self._path)

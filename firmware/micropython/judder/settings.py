@@ -5,7 +5,7 @@ import json
 
 from judder.commands import agree, from_base64, on_flash
 from judder.console import RefusalError, parse_unsigned
-from judder.heap import Packed
+from judder.heap import Packed, require
 from judder.store import File
 
 _VERSION = const(1)
@@ -24,21 +24,29 @@ def _unset() -> dict:
     return settings
 
 
-def _erase_old_copies() -> None:
-    try:
-        from judder.erasing import erase_old_settings
+class _SecretFile(File):
+    """A version that is replaced or removed is overwritten first, where the filesystem allows that."""
 
-        erase_old_settings()
-    except MemoryError:
-        raise RefusalError("storage", "too little memory to erase the old passwords; reset the board, and try again")
+    def begin(self, size: int) -> None:
+        require("erasing").overwrite_on_fat(self._partial)  # which a power cut may have left
+        super().begin(size)
+
+    def commit(self) -> None:
+        require("erasing").overwrite_on_fat(self._path)
+        super().commit()
+
+    def forget(self) -> bool:
+        for path in self._partial, self._path:
+            require("erasing").overwrite_on_fat(path)
+        return super().forget()
 
 
 class Settings:
     """`saved` is replaced, never changed; its secrets and `ca` are in base64. The public methods are commands."""
 
     def __init__(self, board, radio, path: str) -> None:
-        self._board, self._radio, self._file = board, radio, File(path, path + "-new")
-        self.starts = File(path + "-starts", path + "-new")  # see Publisher
+        self._board, self._radio, self._file = board, radio, _SecretFile(path, path + "-new")
+        self.starts = File(path + "-starts", path + "-starts-new")  # see Publisher
         self._publisher, self._draft, self._repeatable, self._trouble = None, None, False, ""
         self._use(self._load() or _unset(), booting=True)
 
@@ -128,12 +136,12 @@ class Settings:
             self._use(draft)
         elif not self._repeatable:  # else this is a repeat, after a lost reply
             raise RefusalError("sequence", "send network-edit first")
-        on_flash(board, _erase_old_copies)
+        on_flash(board, require("erasing").erase_old_settings)
         agree(board, "network-save")
 
     def forget(self, board, fields: dict) -> None:
         self._draft, self._repeatable = None, False
         on_flash(board, self._file.forget)
         self._use(_unset())
-        on_flash(board, _erase_old_copies)
+        on_flash(board, require("erasing").erase_old_settings)
         agree(board, "network-forget")

@@ -5,9 +5,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from judder.board.building import build
+from judder.board.link import REPLY_TIMEOUT, Link
 from judder.errors import JudderError
 
 # The environments of platformio.ini, by chip.
@@ -35,6 +37,7 @@ def prepare(
     def install(name: str) -> None:
         tell(f"Building for {name}; the first time, PlatformIO downloads its compiler.")
         images = build(name, model_header, pins, output)
+        _forget_micropython_s_network(port, tell)
         tell(f"Uploading to {port}.")
         _upload(port, chip, images)
 
@@ -47,6 +50,17 @@ def _detect_chip(port: str) -> str:
     if not found:
         raise JudderError(f"{port}: esptool does not name the chip; run `pip install -U 'judder[flash]'`")
     return found[1].lower().replace("-", "")
+
+
+def _forget_micropython_s_network(port: str, tell: Callable[[str], None]) -> None:
+    """An upload leaves MicroPython's files in the flash, where the C firmware can neither use nor erase them."""
+    with suppress(JudderError), Link(port) as link:  # a board that does not run judder gives no answer
+        link.health()
+        link.send("status")
+        status = link.wait_for(lambda line: line.word == "status", REPLY_TIMEOUT)
+        if status and status.fields.get("runtime") == "micropython" and "wifi" in link.request("network").fields:
+            link.request("network-forget")
+            tell("MicroPython's network settings and passwords are erased; run `judder configure` again afterwards.")
 
 
 def _upload(port: str, chip: str, images: Mapping[str, bytes]) -> None:

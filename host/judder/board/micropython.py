@@ -142,7 +142,9 @@ def _copy(port: str, image: bytes | None) -> None:
             (library / name).write_bytes(source)
         if image is not None:
             library.with_name("judder.flashed").write_bytes(image)
-        _mpremote(port, "cp", "-r", str(library.parent), f":{STAGING}", "+", "exec", INSTALL)
+        # The C firmware, if it was here before, has left its passwords in what is now the filesystem's free space.
+        erase = "run", str(MICROPYTHON / "judder" / "erasing.py"), "+", "exec", "erase_old_settings()"
+        _mpremote(port, *erase, "+", "cp", "-r", str(library.parent), f":{STAGING}", "+", "exec", INSTALL)
 
 
 def _mpremote(port: str, *arguments: str) -> str:
