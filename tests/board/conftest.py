@@ -45,12 +45,12 @@ def board(cleanup):
 
 @pytest.fixture
 def change_machine():
-    """Makes a served board's sensor feel other samples, at 200 Hz."""
+    """Makes a served board's sensor feel other samples, at 200 Hz. With `rewind`, recordings start at the first."""
     from judder.virtual.replays import Replay
 
-    def change(board, samples):
+    def change(board, samples, rewind=False):
         replay = Replay(board.folder / f"replay{len(list(board.folder.iterdir()))}", "xyz")
         replay.add(samples)
-        board.control(f"replay 200 1 {replay.path.name}")
+        board.control(f"replay 200 {len(samples) if rewind else 1} {replay.path.name}")
 
     return change

@@ -34,7 +34,7 @@ def test_a_board_learns_and_its_model_keeps_its_id_through_a_file(board, tmp_pat
     assert f"{model_id} (attic fan, learned on the board, 20" in judder("status", "--port", port).stdout
 
     trained().save(file)
-    judder("pull", "-o", file, "--port", port)
+    assert "fan-replaced.judder" in judder("pull", "-o", file, "--port", port).stderr
     assert api.load(tmp_path / "fan-replaced.judder").id == trained().id
     facts = json.loads(judder("info", file, "--format", "json").stdout)
     assert (facts["id"], facts["name"], facts["origin"]) == (model_id, "attic fan", "learned")
@@ -47,6 +47,10 @@ def test_a_board_learns_and_its_model_keeps_its_id_through_a_file(board, tmp_pat
     assert f"{model_id} (attic fan" in judder("push", file, "--port", other, "--yes").stderr
     assert api.undo(other).model == trained().id
 
+    trained().save(tmp_path / "laptop.judder")
+    api.push(tmp_path / "laptop.judder", port)
+    assert api.load(tmp_path / "laptop-replaced.judder").id == model_id
+
 
 def test_silence_accept_and_undo(board, change_machine):
     served = board(trained())
@@ -54,7 +58,7 @@ def test_silence_accept_and_undo(board, change_machine):
     assert api.evidence(served.port).level != "ok"
     wait_until(lambda: api.status(served.port).level == "danger")  # a rise in level would end the silence
     judder("silence", *port)
-    assert api.status(served.port).silenced
+    assert "yes, danger, silenced" in judder("status", *port).stdout
     assert "--yes" in refusal("accept", *port)
     assert "added to by accept" in judder("accept", "--yes", *port).stderr
     assert not api.status(served.port).alert

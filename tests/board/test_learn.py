@@ -1,15 +1,20 @@
-"""`judder learn`, then `judder monitor`, with no option but the port."""
+"""`judder learn`, and the verdicts that follow."""
 
 import os
 
 import pytest
 
-from judder import load, read, virtual
+from judder import JudderError, learn, load, monitor, read, virtual
 from judder.board.link import Link
 from judder.board.pushing import model_id
+from judder.pipeline.verdicts import Verdict
 from support.cable import wait_until
-from support.cli import judder, refusal, rows
+from support.cli import judder
 from support.machines import fan, save, trained
+
+
+def alerts(port):
+    return [event.alert for event in monitor(port, count=100) if isinstance(event, Verdict)]
 
 
 @pytest.mark.parametrize("sensor", ["msa301", "mpu6050", "adxl345", "lis3dh"])
@@ -18,8 +23,7 @@ def test_it_alerts_on_a_real_fault_and_not_on_health(sensor, data, change_machin
     healthy, faulty = (read(folder / f"fan_0_low_{coins}_weight", rate=200).samples for coins in (0, 1))
     learned, unseen = healthy[:70_000], healthy[70_000:]
     with virtual.serve(None, [save(tmp_path / "fan.csv", learned)], sensor=sensor, speed=300) as board:
-        options = {"cwd": tmp_path, "env": {**os.environ, "JUDDER_PORT": board.port}}
-        judder("learn", "--seconds", 300, **options)
+        judder("learn", "--seconds", 300, cwd=tmp_path, env={**os.environ, "JUDDER_PORT": board.port})
         [model] = tmp_path.glob("learned-*.judder")
         [kept] = tmp_path.glob("learned-*-recording")
         assert len(read(kept).samples) == 60_000
@@ -28,9 +32,9 @@ def test_it_alerts_on_a_real_fault_and_not_on_health(sensor, data, change_machin
         with Link(board.port) as link:
             assert link.health().model == model_id(load(model).image())
         change_machine(board, unseen)
-        assert {row["alert"] for row in rows("monitor", "--count", 100, **options)} == {"0"}
+        assert not any(alerts(board.port))
         change_machine(board, faulty)
-        assert {row["alert"] for row in rows("monitor", "--count", 100, **options)[5:]} == {"1"}
+        assert all(alerts(board.port)[5:])
 
 
 def test_it_takes_trains_options_and_earlier_recordings(board, tmp_path):
@@ -42,10 +46,10 @@ def test_it_takes_trains_options_and_earlier_recordings(board, tmp_path):
     assert len(read(tmp_path / "fan-recording").samples) == 6000
 
 
-def test_a_bad_option_is_refused_before_recording(board, tmp_path):
-    port = board().port
-    assert "--window 5000" in refusal("learn", "--port", port, "--window", 5000, cwd=tmp_path)
-    assert not list(tmp_path.iterdir())
+@pytest.mark.parametrize(("option", "value"), [("window", 5000), ("velocity_limits", "fast"), ("detector", "best")])
+def test_a_bad_option_is_refused_before_the_board_is_looked_for(option, value, tmp_path):
+    with pytest.raises(JudderError, match=f"--{option.replace('_', '-')} {value}"):
+        learn("no-such-port", output=tmp_path, **{option: value})
 
 
 def test_ctrl_c_keeps_the_recording_and_the_old_model(board, start, tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import serial
 
-from judder import train
+from judder import learn_on_board, train
 from judder.board import recording, recording_job
 from judder.board.link import Link
 from judder.board.pushing import push
@@ -27,9 +27,12 @@ def recorded(port, folder, seconds=10, **options):
 
 
 def once(action):
-    """A progress callback that does `action` when the first samples have come."""
+    """A progress callback that does `action` when the first samples have come.
+
+    It needs a thread: a board whose port is full obeys no control line until it has given up on the reader.
+    """
     calls = itertools.count()
-    return lambda _: next(calls) or action()
+    return lambda _: next(calls) or threading.Thread(target=action).start()
 
 
 def test_it_writes_the_machines_own_samples_and_overwrites_nothing(board, tmp_path):
@@ -66,14 +69,13 @@ def test_clipping_is_reported(board, change_machine, tmp_path):
 
 
 def test_the_range_widens_for_a_machine_that_starts_off(board, change_machine, tmp_path):
-    def machine(peak, seed):
-        shaking = peak * np.sin(np.arange(8192)[:, None] * 2 * np.pi * 1001 / 8192 + [0, 1, 2])
-        return shaking + np.random.default_rng(seed).normal([0, 0, 1], 0.004 + peak / 100, (8192, 3))
+    def machine(peak, seed, count=8192):
+        shaking = peak * np.sin(np.arange(count)[:, None] * 2 * np.pi * 1001 / 8192 + [0, 1, 2])
+        return shaking + np.random.default_rng(seed).normal([0, 0, 1], 0.004 + peak / 100, (count, 3))
 
     served = board(sensor="lis3dh", speed=200)
-    change_machine(served, machine(0, 1))
-    switch_on = once(lambda: change_machine(served, machine(12, 1)))
-    result = recorded(served.port, tmp_path, 240, progress=lambda share: share > 0.3 and switch_on(share))
+    change_machine(served, np.r_[machine(0, 1), machine(12, 1, 48_000)], rewind=True)
+    result = recorded(served.port, tmp_path, 240)
     assert result.notes == [f"{tmp_path}: the machine outgrew 4 g, so the range was widened to 16 g"]
     kept = read(tmp_path)
     assert (len(kept.samples), len(kept.segments)) == (48_000, 3)
@@ -90,8 +92,8 @@ def test_the_range_widens_for_a_machine_that_starts_off(board, change_machine, t
 def test_a_knock_does_not_widen_the_range(board, change_machine, tmp_path):
     served, machine = board(), fan(8000)
     machine[1000::1000] = 15
-    change_machine(served, fan(8000))
-    result = recorded(served.port, tmp_path, 30, progress=once(lambda: change_machine(served, machine)))
+    change_machine(served, machine, rewind=True)
+    result = recorded(served.port, tmp_path, 30)
     assert len(result.files) == 1
     [note] = result.notes
     assert "clipped at 4 g" in note
@@ -172,6 +174,13 @@ def test_bad_requests_get_one_line(board, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+def test_a_board_that_is_learning_says_so_and_its_wiring_is_not_blamed(board, tmp_path):
+    port = board().port
+    learn_on_board(port, seconds=100_000)
+    with pytest.raises(JudderError, match=r"the board is learning or accepting[^;]*;[^;]*$"):
+        recorded(port, tmp_path)
+
+
 def test_a_board_goes_back_to_watching_when_record_is_killed(board, start, tmp_path):
     served = board(trained())
     recording = start("record", "--port", served.port, "--seconds", 1_000_000, "-o", "fan")
@@ -184,5 +193,5 @@ def test_a_board_goes_back_to_watching_when_record_is_killed(board, start, tmp_p
 def test_a_board_that_knows_no_timeout_still_records(board, cable, tmp_path):
     link = cable(board().port)
     link.to_board = lambda line: b"record unknown=1\n" if b"timeout=" in line else line
-    judder("record", "--port", link.port, "--seconds", 1, "-o", tmp_path / "fan")
+    assert recorded(link.port, tmp_path, 1).samples == 200
     assert [b"timeout=" in line for line in link.heard.splitlines() if line.startswith(b"record")] == [True, False]

@@ -140,6 +140,7 @@ def test_flash_keeps_the_user_s_program_starts_the_firmware_and_leaves_mpremote_
     assert "no sensor answers" in judder(*command).stderr
     assert status(device)["model"] == model_id(trained(features="mad").image())
     assert sorted(path.name for path in device.files.iterdir()) == [
+        "judder.flashed",
         "judder.pushed",
         "lib",
         "main.before-judder-1.py",

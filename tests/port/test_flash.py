@@ -1,26 +1,31 @@
 """`judder flash` with the real PlatformIO and esptool, a mock bootloader on loopback, and the fakes for a platform."""
 
+import gzip
 import shutil
 import socket
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
 
-from judder import flash
+import judder as api
+from judder import flash, virtual
+from judder.board import flashing, protocol
 from judder.board.building import build
 from judder.board.pushing import model_id
-from judder.errors import JudderError
+from judder.errors import ConfirmationError, JudderError
+from support.cable import Cable, wait_until
 from support.cli import judder, refusal
-from support.fake_esp import seed_platformio
-from support.machines import trained
+from support.fake_esp import partitions, seed_platformio
+from support.machines import fan, recording, trained
 from support.mcu import ROOT
 
 mock_bootloader = pytest.importorskip("esp32_mock_bootloader.api").mock_bootloader
 SLIP_FRAME = b"\xc0"
+RELEASED_PARTITION = 0x3D0000  # where release 0.1.0 kept a board's model and settings
 
 
 @pytest.fixture(scope="module")
@@ -30,12 +35,12 @@ def environment(tmp_path_factory):
 
 
 class Chip:
-    """A port on loopback. esptool reaches the mock bootloader; anyone else, the program that was built last."""
+    """A port on loopback. esptool reaches the mock bootloader; anyone else after that, the newest program."""
 
     def __init__(self, chip, environment, sda):
         self.bootloader = mock_bootloader(chip=chip)
         self.builds = Path(environment["XDG_CACHE_HOME"], "judder", "platformio", "build")
-        self.sda = sda
+        self.sda, self.blank = sda, True
         self.server = socket.create_server(("127.0.0.1", 0))
         self.port = f"socket://127.0.0.1:{self.server.getsockname()[1]}"
 
@@ -57,16 +62,27 @@ class Chip:
             while True:
                 with self.server.accept()[0] as client:
                     if (first := client.recv(1, socket.MSG_PEEK)) == SLIP_FRAME:
+                        self.blank = False
                         with socket.create_connection(("127.0.0.1", self.bootloader.port())) as bootloader:
                             threading.Thread(target=relay, args=[bootloader, client], daemon=True).start()
                             relay(client, bootloader)
-                    elif first:
+                    elif first and not self.blank:
                         subprocess.run(self.firmware, stdin=client, stdout=client, env={"FAKE_SDA": str(self.sda)})
 
-    def holds(self, offsets):
-        files = [word for name, at in offsets.items() for word in (hex(at), self.firmware.with_name(f"{name}.bin"))]
-        command = [sys.executable, "-m", "esptool", "--port", self.port, "verify-flash", *files]
+    def esptool(self, *arguments):
+        command = [
+            sys.executable,
+            "-m",
+            "esptool",
+            "--port",
+            f"socket://127.0.0.1:{self.bootloader.port()}",
+            *arguments,
+        ]
         return subprocess.run(command, capture_output=True).returncode == 0
+
+    def holds(self, offsets, *more):
+        files = [word for name, at in offsets.items() for word in (hex(at), self.firmware.with_name(f"{name}.bin"))]
+        return self.esptool("verify-flash", *files, *more)
 
 
 def relay(source, target):
@@ -78,11 +94,15 @@ def relay(source, target):
         target.shutdown(socket.SHUT_RDWR)
 
 
-def test_with_no_options_a_feather_is_told_from_other_esp32s(environment):
+def test_with_no_options_a_feather_is_found_and_keeps_what_a_release_stored(environment, tmp_path):
+    (tmp_path / "stored").write_bytes(gzip.decompress((ROOT / "tests/released/1/c-flash.bin.gz").read_bytes()))
+    stored = hex(RELEASED_PARTITION), tmp_path / "stored"
+    assert partitions()["judder"][0] == RELEASED_PARTITION
     with Chip("esp32", environment, sda=23) as chip:
+        assert chip.esptool("write-flash", *stored)
         said = judder("flash", env={**environment, "JUDDER_PORT": chip.port}).stderr
         assert "The featheresp32 runs judder and has found its MSA301. Next: judder learn" in said
-        assert chip.holds({"bootloader": 0x1000, "partitions": 0x8000, "firmware": 0x10000})
+        assert chip.holds({"bootloader": 0x1000, "partitions": 0x8000, "firmware": 0x10000}, *stored)
 
 
 def test_a_model_and_pins_are_compiled_in(environment, tmp_path):
@@ -101,9 +121,66 @@ def test_a_wrong_board_or_pin_gets_one_line(environment):
         assert "a pin does not exist on this chip" in said.splitlines()[-1]
 
 
+@pytest.fixture
+def headers(monkeypatch):
+    """The model's header for each build that is asked for. Nothing is built or uploaded."""
+    asked = []
+
+    def prepare(header, *_):
+        asked.append(header)
+        return ["esp32dev"], lambda name: None
+
+    monkeypatch.setattr(flashing, "prepare", prepare)
+    return asked
+
+
+def test_a_built_in_model_is_built_in_again_and_a_learned_one_is_saved(headers, tmp_path):
+    trained().save(file := tmp_path / "fan.judder")
+    with virtual.serve(trained(), [recording(fan(8192, seed=1))], speed=100) as board:
+        flash(port=board.port)
+        assert (
+            headers[0].partition("judder_trained_image")[2] == trained().header().partition("judder_trained_image")[2]
+        )
+        api.learn_on_board(board.port, seconds=40)
+        wait_until(lambda: api.status(board.port).model_origin == "learned")
+        flash(port=board.port)
+        assert headers[1] is None, "a stored model stays in force by itself"
+        learned = flash(file, board.port).health.model
+    assert api.load(tmp_path / "fan-replaced.judder").id == learned
+
+
+@pytest.mark.parametrize(
+    ("runtime", "origin", "reason"), [("micropython", "stored", "would erase"), ("c", "built-in", "give its file")]
+)
+def test_it_asks_before_it_erases_what_it_cannot_keep(headers, runtime, origin, reason, tmp_path):
+    fields = {
+        "state": "monitoring",
+        "sensor": "MSA301",
+        "health": "ok",
+        "rate": 200,
+        "lost": 0,
+        "clipped": 0,
+        "alert": 0,
+    }
+    answers = {
+        b"status": protocol.build("status", protocol=1, runtime=runtime, origin=origin, model="de63ddd1", **fields),
+        b"pull": protocol.build("error", command="pull", code="unknown"),
+    }
+    with closing(Cable(tmp_path / "tty")) as cable:
+        cable.to_board = lambda line: cable.say(answers.get(line.partition(b" ")[0], b"")) or line
+        with pytest.raises(ConfirmationError, match=reason):
+            flash(port=str(cable.port))
+        assert not headers
+        flash(port=str(cable.port), confirm=True)
+    assert headers == [None]
+
+
 def test_platformio_builds_the_virtual_board(environment, tmp_path):
     command = [sys.executable, "-m", "platformio", "run", "-e", "native"]
-    options = {"cwd": ROOT, "env": {**environment, "PLATFORMIO_WORKSPACE_DIR": str(tmp_path)}}
+    options = {
+        "cwd": ROOT,
+        "env": environment | {"PLATFORMIO_WORKSPACE_DIR": str(tmp_path), "PLATFORMIO_BUILD_FLAGS": "-O0"},
+    }
     built = subprocess.run(command, capture_output=True, text=True, **options)
     assert built.returncode == 0, built.stdout + built.stderr
     output = subprocess.run(tmp_path / "build" / "native" / "program", input=b"run 1\n", capture_output=True).stdout

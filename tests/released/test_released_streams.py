@@ -9,12 +9,14 @@ import json
 import shlex
 import shutil
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import judder
+from judder.board import protocol
 from judder.network.messages import Sender
 from support import cli
 from support.broker import Listener, Mosquitto
@@ -52,8 +54,8 @@ def said(runtime, word):
     return [dict(field.split("=", 1) for field in line[1:]) for line in lines if line[0] == word]
 
 
-def released_board(port, runtime):
-    """Answers `status` with its status and verdicts, and `record` with its recording."""
+def released_board(port, runtime, always=False):
+    """Answers `status` with its status and verdicts, `record` with its recording, and later commands with an error."""
     after_reset = transcript(runtime).rpartition("\nboot ")[2].split("\n> ")
     watching = after_reset[0][after_reset[0].index("status ") :]
     [recording] = [part.partition("\n")[2] for part in after_reset if part.startswith("record ")]
@@ -61,8 +63,11 @@ def released_board(port, runtime):
     cable = Cable(port)
 
     def answer(line):
-        if text := answers.pop(line.partition(b" ")[0], None):
+        word = line.partition(b" ")[0]
+        if text := answers.get(word) if always else answers.pop(word, None):
             cable.say(f"{text}\n".replace("\n", "\r\n").encode())
+        elif word in (b"pull", b"undo", b"silence"):
+            cable.say(protocol.build("error", command=word.decode(), code="unknown"))
         return line
 
     cable.to_board = answer
@@ -97,6 +102,15 @@ def test_record_keeps_a_released_board_s_samples(runtime, tmp_path):
     with released_board(tmp_path / "tty", runtime) as cable:
         cli.judder("record", "--port", cable.port, "--seconds", 1, "-o", tmp_path / "fan")
     assert_same_samples(tmp_path / "fan", said(runtime, "samples"), said(runtime, "recording")[0]["scale"])
+
+
+@pytest.mark.parametrize(("runtime", "remedy"), [("c", "flash`"), ("micropython", "flash --runtime micropython`")])
+def test_what_a_released_board_cannot_do_says_how_to_flash_it(runtime, remedy, tmp_path):
+    with released_board(tmp_path / "tty", runtime, always=True) as cable:
+        for command in (judder.undo, judder.silence, judder.pull, partial(judder.learn, output=tmp_path / "out")):
+            with pytest.raises(judder.JudderError, match=f"older judder; run `judder {remedy} first"):
+                command(port=str(cable.port))
+    assert b"record" not in cable.heard
 
 
 def messages(sender):

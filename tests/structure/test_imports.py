@@ -57,8 +57,9 @@ def test_the_command_uses_the_library_and_the_library_uses_the_exporter():
     assert {(2, 1), (1, 0)} <= {(layer(module), layer(other)) for module, other in steps}
 
 
-def test_help_starts_without_numpy():
+def test_help_starts_without_numpy_and_cuts_no_summary_short():
     command = [sys.executable, "-X", "importtime", "-m", "judder", "--help"]
-    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "typer" in loaded
-    assert "numpy" not in loaded
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "typer" in done.stderr
+    assert "numpy" not in done.stderr
+    assert "..." not in done.stdout.partition("Commands:")[2]

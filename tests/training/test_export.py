@@ -5,7 +5,7 @@ import pytest
 
 import judder as api
 from judder_export.arrays import Gaussian, Network
-from support.cli import judder, refusal
+from support.cli import refusal
 from support.machines import DETECTORS, fan, recording, trained
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic"]
@@ -27,7 +27,7 @@ def dumped(folder, header, names, language):
 def test_headers_compile_alone_and_hold_the_exact_numbers(tmp_path, detector, features):
     model = trained(speeds=(0, 0.6, 1), detector=detector, features=features)
     model.save(tmp_path / "model")
-    judder("export", tmp_path / "model", "-o", out := tmp_path / "out")
+    api.export(tmp_path / "model", out := tmp_path / "out")
     arrays = {"mean": model.arrays.mean, "spread": model.arrays.spread}
     if isinstance(fitted := model.arrays.detector, Gaussian):
         arrays["whitening"] = fitted.whitening

@@ -11,7 +11,7 @@ from judder.board.pushing import model_id
 from judder.errors import ConfirmationError, JudderError
 
 SETTLED_AFTER = 10  # seconds from a reset, by when a fault has raised its alert
-# What does the same job with a firmware that lacks the command.
+# What does the same job on MicroPython, which lacks these commands.
 INSTEAD = {
     "learn": "`judder learn` without --on-board works with it",
     "accept": "`judder learn --with OLD-RECORDING` adds the present state",
@@ -33,8 +33,8 @@ def act(link: Link, action: str, *, confirmed: bool = False, **fields: object) -
         if refusal.code == "confirm":
             raise ConfirmationError(f"{link.port}: {refusal.reason}") from None
         if refusal.code == "unknown":
-            remedy = f"{INSTEAD[action]}, or `judder flash` gives it the C firmware of this release"
-            refusal.args = (f"{link.port}: its firmware has no `{action}`; {remedy}",)
+            lacking = f"its firmware has no `{action}`; {INSTEAD[action]}, or `judder flash` gives it the C firmware"
+            refusal.args = (f"{link.port}: {link.outdated or lacking}",)
         raise
 
 

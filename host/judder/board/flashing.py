@@ -48,7 +48,7 @@ def _detect_chip(port: str) -> str:
     """In esptool's spelling, such as esp32s3."""
     found = re.search(r"Connected to (ESP[\w-]+)", _esptool(port, "--no-stub", "read-mac"))
     if not found:
-        raise JudderError(f"{port}: esptool does not name the chip; run `pip install -U 'judder[flash]'`")
+        raise JudderError(f"{port}: esptool does not name the chip; run `pip install -U 'esptool<6'`")
     return found[1].lower().replace("-", "")
 
 

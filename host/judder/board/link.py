@@ -40,6 +40,7 @@ class Link(AbstractContextManager["Link"]):
         self._lines: deque[bytes] = deque()
         self._partial = b""
         self.on_line: Callable[[Line], None] = lambda _: None  # is given each line that a wait passes over
+        self.status: dict[str, str] = {}  # the fields of the newest status line
         time.sleep(STALE_FOR)
         with suppress(OSError):  # the first read says so again
             self._serial.read(self._serial.in_waiting)
@@ -132,9 +133,18 @@ class Link(AbstractContextManager["Link"]):
                 f"{self.port}: the board speaks protocol {line.fields.get('protocol')} and this judder speaks "
                 f"{protocol.VERSION}; upgrade judder, or run `judder flash`"
             )
+        self.status = line.fields
         with suppress(KeyError, ValueError):
             return protocol.typed(Health, line.fields, source=self.port)
         return None
+
+    @property
+    def outdated(self) -> str:
+        """How to update a board with firmware 0.1.0, whose status has no `reset`. Empty for any later one."""
+        if not self.status or "reset" in self.status:
+            return ""
+        option = "" if self.status.get("runtime") == "c" else " --runtime micropython"
+        return f"its firmware is from an older judder; run `judder flash{option}` first"
 
     @contextmanager
     def _connected(self) -> Iterator[None]:

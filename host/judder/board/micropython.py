@@ -49,8 +49,6 @@ os.rename("{STAGING}/judder", "lib/judder")
 if "judder.flashed" in os.listdir({STAGING!r}):
     os.rename("{STAGING}/judder.flashed", "judder.flashed")
     remove("judder.pushed")
-else:
-    remove("judder.flashed")
 os.rmdir({STAGING!r})
 """
 

@@ -10,7 +10,7 @@ from judder.errors import JudderError
 RESTARTS = 3  # a board that resets forgets the push under way
 REMEDIES = {
     "unsuited": "`judder learn` does both",
-    "image": "run `judder flash` to bring the firmware up to date (for MicroPython, add `--runtime micropython`)",
+    "image": "run `judder flash` to update the firmware, with `--runtime micropython` for MicroPython",
     "busy": "`judder status` shows how far it is",
     "storage": "run `judder flash`, which sets up the board's storage",
 }
@@ -38,7 +38,7 @@ def push(link: Link, image: bytes, progress: Callable[[float], None] = lambda _:
         return link.health()
     except LinkLostError as error:
         cause = str(error).split(";")[0]
-        raise LinkLostError(f"{cause}; the board has its old model or the new one, whole, so push again") from error
+        raise LinkLostError(f"{cause}; the board has either its old model or the new one, so push again") from error
 
 
 def _send(link: Link, image: bytes, progress: Callable[[float], None]) -> None:

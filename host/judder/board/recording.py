@@ -70,7 +70,9 @@ def _start(link: Link, job: RecordingJob) -> Line:
         except RefusalError as refusal:
             if refusal.code == "argument" and asked.pop("timeout", None):  # which firmware 0.1.0 does not know
                 continue
-            if refusal.code == "argument" and (job.rate or 0) > STREAM_RATE_MAX and "rate 1 to 1000," in str(refusal):
+            if refusal.code == "busy":
+                raise
+            if (job.rate or 0) > STREAM_RATE_MAX and "rate 1 to 1000," in refusal.reason:
                 raise JudderError(
                     f"{link.port}: this firmware records at up to {STREAM_RATE_MAX} Hz; for more, put the newest C "
                     "firmware on the board with `judder flash`"

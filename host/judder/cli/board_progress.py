@@ -5,10 +5,19 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import typer
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import (
+    BarColumn,
+    Progress,
+    ProgressColumn,
+    SpinnerColumn,
+    TaskProgressColumn,
+    TextColumn,
+    TimeRemainingColumn,
+)
 
 from judder.board.events import Health
 from judder.cli.messages import printable, say
@@ -19,14 +28,26 @@ _bars: list[Progress] = []  # that are being drawn, and must make way for a ques
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
-    """Gives a function that takes the share done. Draws only on a terminal."""
+    """Gives a function that takes the share done."""
+    with _drawn(TextColumn(title, markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()) as update:
+        yield lambda share: update(completed=share)
+
+
+@contextmanager
+def spinner() -> Iterator[Callable[[str], None]]:
+    """Gives a function that takes a line to show beside it."""
+    with _drawn(SpinnerColumn(), TextColumn("{task.description}", style="dim", markup=False)) as update:
+        yield lambda line: update(description=printable(line)[:70])
+
+
+@contextmanager
+def _drawn(*columns: ProgressColumn) -> Iterator[Callable[..., None]]:
+    """Draws only on a terminal."""
     console = Console(stderr=True)
-    columns = TextColumn(title, markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
     with Progress(*columns, console=console, transient=True, disable=not console.is_interactive) as bar:
-        task = bar.add_task("", total=1)
         _bars.append(bar)
         try:
-            yield lambda share: bar.update(task, completed=share)
+            yield partial(bar.update, bar.add_task("", total=1))
         finally:
             _bars.remove(bar)
 

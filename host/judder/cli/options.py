@@ -57,6 +57,7 @@ RuntimeOption = Annotated[str, typer.Option(metavar="c|micropython", help="Which
 PortOption = Annotated[
     str | None,
     typer.Option(
+        "--port",  # some versions of typer would take the name from a metavar that spells it
         metavar="PORT",
         envvar="JUDDER_PORT",
         help="A serial port or pyserial URL. Found by itself when one board is plugged in.",

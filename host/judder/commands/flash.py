@@ -9,7 +9,8 @@ from judder.board import building, flashing, micropython
 from judder.board.events import Health
 from judder.board.link import Link
 from judder.board.ports import close_port, find_port, open_port
-from judder.commands import Tell, ignore
+from judder.commands import Confirm, Tell, ignore, require_confirmation
+from judder.commands.pull import keep_if_only_copy, model_of
 from judder.errors import JudderError
 from judder.model import Model, load
 
@@ -36,6 +37,7 @@ def flash(
     *,
     board: str | None = None,
     runtime: str = "c",
+    confirm: Confirm = False,
     tell: Tell = ignore,
     output: Tell = ignore,
     **pins: int,
@@ -43,23 +45,27 @@ def flash(
     """Put the firmware on a board, and return what it says once it has restarted.
 
     Args:
-        model: A model to build in, or the path of one. By default there is none, and a pushed model stays in force.
+        model: A model to build in, or the path of one. By default the board keeps the model that it has. One that
+            the board learned or added to is first saved, as by `judder.push`.
         port: A serial port or pyserial URL. By default, the one board that is plugged in.
         board: "esp32dev", "featheresp32", "esp32s3" or "esp32c3". By default it is found from the chip.
         runtime: "c" (the default), or "micropython" for a board that already runs MicroPython.
+        confirm: True to put the C firmware in place of judder's MicroPython, or of a built-in model that cannot be
+            kept; or a function that is given the reason and decides. By default those raise ConfirmationError.
         tell: Called with a sentence before each step.
         output: Called with each line that the C build prints.
         pins: GPIO numbers from 0 to 48 for any of `sda`, `scl`, `sck`, `mosi`, `miso`, `cs`, `buzzer` and `led`. The
             last three may be -1, for none. By default, the board's usual pins.
     """
     _check(board, runtime, pins)
-    model = None if model is None else load(model)
-    image = model.image() if model else None
+    image = None if model is None else load(model).image()
     port = port or find_port()
-    close_port(open_port(port))  # a busy port should not wait until after the build to be noticed
     if runtime == "c":
-        boards, install = flashing.prepare(model.header() if model else None, port, board, pins, tell, output)
+        with Link(port) as link:
+            built_in = _model_to_build_in(link, model, confirm, tell)
+        boards, install = flashing.prepare(built_in.header() if built_in else None, port, board, pins, tell, output)
     else:
+        close_port(open_port(port))  # for its message, which names the remedy where mpremote's does not
         boards, install = micropython.prepare(image, port, board, pins, tell)
 
     def attempt(name: str) -> Flashed:
@@ -73,6 +79,26 @@ def flash(
         if (flashed := attempt(boards[1])).lacks_sensor:
             flashed = attempt(boards[0])
     return flashed
+
+
+def _model_to_build_in(link: Link, given: str | Path | Model | None, confirm: Confirm, tell: Tell) -> Model | None:
+    """The given one, or else the one in the board's present firmware. It saves, or asks about, what would be lost."""
+    model = None if given is None else load(given)
+    try:
+        health = link.health()
+    except JudderError:  # it does not run judder, or not a version that can be asked
+        return model
+    if link.status.get("runtime") == "micropython":
+        reason = "the C firmware would erase the board's MicroPython, with its files, model and settings"
+        require_confirmation(f"{link.port}: {reason}, which --runtime micropython keeps", confirm)
+    elif given and model:
+        keep_if_only_copy(link, health, model, given, tell)
+    elif link.status.get("origin") == "built-in" and not (model := model_of(link)):
+        reason = (
+            f"model {health.model} is built into the board's firmware, and is lost unless you give its file as MODEL"
+        )
+        require_confirmation(f"{link.port}: {reason}", confirm)
+    return model
 
 
 def _check(board: str | None, runtime: str, pins: dict[str, int]) -> None:

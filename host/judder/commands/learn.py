@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from judder.about import checked_name, name_from
-from judder.board.actions import act, pull_image, settled_health
+from judder.board.actions import act, settled_health
 from judder.board.events import Health
-from judder.board.link import Link, RefusalError
+from judder.board.link import Link
 from judder.board.recording import record_firmware
 from judder.board.recording_job import RecordingJob
 from judder.commands import Confirm, Progress, Tell, confirming, ignore, require_confirmation
 from judder.commands.actions import remote_board
+from judder.commands.pull import keep_beside, model_of
 from judder.commands.push import push_described
 from judder.commands.record import report
 from judder.errors import JudderError
@@ -29,6 +30,7 @@ from judder.states import describe_states, dropped_states, has_run
 from judder.training.excerpts import read_excerpts
 from judder.training.options import check_options
 from judder.training.trainer import train
+from judder.training.velocity import parse_velocity_limits
 from judder_export.image import WINDOW_MAX
 
 ON_BOARD_SECONDS_MAX = 365 * 24 * 3600
@@ -75,6 +77,7 @@ def learn(
     # Whatever can be refused is refused before the minutes of recording.
     checked_name(name)
     check_options(**{option: value for option, value in options.items() if option != "velocity_limits"})
+    parse_velocity_limits(options.get("velocity_limits"), options.get("features", "spectrum"))
     if (options.get("window") or 0) > WINDOW_MAX:
         raise JudderError(f"cannot use --window {options['window']}: a board holds {WINDOW_MAX} samples at most")
     if options.get("detector") == "autoencoder" and not find_spec("tensorflow"):
@@ -90,6 +93,8 @@ def learn(
 
     with Link(port) as link:
         health = settled_health(link)
+        if link.outdated:
+            raise JudderError(f"{link.port}: {link.outdated}")
         if health.alert:
             require_confirmation(f"{link.port}: the board is in alert, so this might learn a fault as normal", confirm)
         report([record_firmware(link, job, health)], tell)
@@ -102,17 +107,10 @@ def learn(
             require_confirmation(f"{link.port}: {reason}", confirm)
         about = replace(model.about, name=name or health.model_name or health.name, board=health.board)
         model = replace(model, arrays=replace(model.arrays, about=about))
-        _keep_old_models(_model_of(link), model, path, tell)
+        _keep_old_models(model_of(link), model, path, tell)
         model.save(path)
         tell(f"Saved {path}")
         return Learned(model, path, push_described(link, model, progress))
-
-
-def _model_of(link: Link) -> Model | None:
-    """None if the board has none, or its firmware cannot give it."""
-    with suppress(RefusalError):
-        return Model.from_image(pull_image(link))
-    return None
 
 
 def _keep_old_models(old: Model | None, new: Model, path: Path, tell: Tell) -> None:
@@ -124,8 +122,7 @@ def _keep_old_models(old: Model | None, new: Model, path: Path, tell: Tell) -> N
             in_file = load(kept)
             old = in_file if not old or old.id == in_file.id else old
     if old and old is not in_file:
-        old.save(kept := unused_path(path.with_name(f"{path.stem}-replaced.judder")))
-        tell(f"Kept the board's old model as {kept}")
+        keep_beside(old, path, tell)
     if old and (dropped := dropped_states(old.arrays, new.arrays)):
         tell(_listed(f"Dropping {counted(len(dropped), 'state')} of the old model, unless you add --with:", dropped))
 
@@ -174,7 +171,7 @@ def learn_on_board(
         return health
     fields = {"seconds": round(seconds), "name": checked_name(name), "rate": rate}
     with Link(port) as link:
-        old = None if settled_health(link).state == "learning" else _model_of(link)
+        old = None if settled_health(link).state == "learning" else model_of(link)
         confirming(lambda confirmed: act(link, "learn", confirmed=confirmed, **fields), confirm)
         if old:
             heading = f"It will replace model {old.described}, which `judder undo` restores. These states are dropped"

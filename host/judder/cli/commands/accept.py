@@ -13,7 +13,10 @@ def command(
     ca: CaOption = None,
     yes: options.YesOption = False,
 ) -> None:
-    """Tell the board that the machine's present state is normal, which clears the alert."""
+    """Tell the board that the machine's present state is normal.
+
+    The board adds that state to its model, which clears the alert. It takes up to two minutes.
+    """
     from judder.cli.board_progress import confirmation, progress_bar, report_model
 
     with progress_bar("Accepting; keep the machine as it is") as progress:

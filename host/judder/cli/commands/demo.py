@@ -9,7 +9,7 @@ from judder.pipeline.verdicts import Verdict
 def command(
     output: Annotated[Path, options.output("DIR", "Where its files go.")] = Path("judder-demo"),
 ) -> None:
-    """Do the whole job on a synthetic fan, with no hardware and no data."""
+    """Do the whole job on a synthetic fan, with no hardware."""
     from judder.cli.training_summary import print_summary
     from judder.virtual import demo
 

@@ -11,12 +11,15 @@ from judder.errors import JudderError
 
 def command(
     output: Annotated[Path, options.output("PATH", "The folder to write into; with --arduino, the ZIP to write.")],
-    model: Annotated[Path | None, typer.Argument(metavar="[MODEL]", help="A file from `judder train`.")] = None,
+    model: Annotated[Path | None, typer.Argument(metavar="MODEL", help="A file from `judder train`.")] = None,
     arduino: Annotated[
         bool, typer.Option("--arduino", help="Write a library for the Arduino IDE, with MODEL in it if one is given.")
     ] = False,
 ) -> None:
-    """Write a model as C headers, a model image and, for an autoencoder, a .tflite; or write the Arduino library."""
+    """Write a model as C headers, or write the Arduino library.
+
+    Beside the headers go the model image and, for an autoencoder, a .tflite.
+    """
     if arduino:
         paths = [judder.export_arduino(model, output)]
     elif model:

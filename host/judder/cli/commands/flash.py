@@ -5,13 +5,13 @@ import typer
 
 import judder
 from judder.cli import options
-from judder.cli.messages import printable, say
+from judder.cli.messages import say
 
 
 def command(
     context: typer.Context,
     model: Annotated[
-        Path | None, typer.Argument(metavar="[MODEL]", help="A model to build in. Without one, learn or push later.")
+        Path | None, typer.Argument(metavar="MODEL", help="A model to build in. Without one, the board keeps its own.")
     ] = None,
     port: options.PortOption = None,
     board: Annotated[
@@ -25,23 +25,21 @@ def command(
     mosi: Annotated[int | None, typer.Option(metavar="GPIO", help="SPI's pin to the sensor's SDI.")] = None,
     miso: Annotated[int | None, typer.Option(metavar="GPIO", help="SPI's pin from the sensor's SDO.")] = None,
     cs: Annotated[int | None, typer.Option(metavar="GPIO", help="SPI's chip select pin; -1 for no SPI.")] = None,
-    buzzer: Annotated[int | None, typer.Option(metavar="GPIO", help="-1 for none.")] = None,
-    led: Annotated[int | None, typer.Option(metavar="GPIO", help="-1 for none.")] = None,
+    buzzer: Annotated[int | None, typer.Option(metavar="GPIO", help="The buzzer's pin; -1 for none.")] = None,
+    led: Annotated[int | None, typer.Option(metavar="GPIO", help="The LED's pin; -1 for none.")] = None,
+    yes: options.YesOption = False,
 ) -> None:
     """Build the firmware and upload it to a board."""
-    from rich.console import Console
-    from rich.text import Text
+    from judder.cli.board_progress import confirmation, spinner
 
-    with Console(stderr=True).status("") as status:
-
-        def show(line: str) -> None:
-            status.update(Text(printable(line)[:70], style="dim"))
+    with spinner() as show:
+        show("Asking the board what it runs now")
 
         def tell(sentence: str) -> None:
             say(sentence)
             show("")
 
-        flashed = judder.flash(**options.passed_on(context), tell=tell, output=show)
+        flashed = judder.flash(**options.passed_on(context, "yes"), confirm=confirmation(yes), tell=tell, output=show)
     health = flashed.health
     if health is None:
         say(f"Uploaded, but {flashed.port} has not answered yet. Press its reset button, then run `judder monitor`.")

@@ -14,7 +14,7 @@ def command(
     starts: Annotated[bool, typer.Option("--starts", help="Also list each ordinary start and stop.")] = False,
     format: options.FormatOption = options.Format.TABLE,
 ) -> None:
-    """List past alerts and faults, and what was done about them, as `judder serve` has kept them."""
+    """List the alerts and faults that `judder serve` has kept."""
     import json
     import sys
 

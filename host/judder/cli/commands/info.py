@@ -26,7 +26,7 @@ def command(
     separator: options.SeparatorOption = None,
     format: Annotated[InfoFormat, typer.Option(help="How to print it.")] = InfoFormat.TABLE,
 ) -> None:
-    """Show what judder understands of a recording, or what a model is of."""
+    """Describe a recording or a model, as judder understands it."""
     import json
     from dataclasses import asdict
 

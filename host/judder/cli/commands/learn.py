@@ -56,7 +56,7 @@ def command(
     velocity_limits: options.VelocityLimitsOption = None,
     seed: options.SeedOption = 0,
 ) -> None:
-    """Record a healthy machine, train on it, and give the board the model."""
+    """Record a healthy machine, and give the board a model of it."""
     from judder.cli.board_progress import confirmation, progress_bar, report_model, stop_on_interrupt
     from judder.cli.training_summary import print_summary
 

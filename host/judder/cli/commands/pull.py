@@ -19,5 +19,5 @@ def command(
     from judder.cli.board_progress import progress_bar
 
     with progress_bar("Pulling") as progress:
-        model = judder.pull(output, port, previous=previous, progress=progress)
+        model = judder.pull(output, port, previous=previous, tell=say, progress=progress)
     say(f"Saved model {model.described} as {output}")

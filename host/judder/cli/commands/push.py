@@ -16,9 +16,6 @@ def command(
     """Give a board a new model, with no rebuild."""
     from judder.cli.board_progress import confirmation, progress_bar, report_model
 
-    loaded = judder.load(model)
     with progress_bar("Pushing") as progress:
-        health = judder.push(loaded, port, confirm=confirmation(yes), tell=say, progress=progress)
+        health = judder.push(model, port, confirm=confirmation(yes), tell=say, progress=progress)
     report_model(health)
-    for advice in loaded.advice:
-        say(advice)

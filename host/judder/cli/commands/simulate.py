@@ -13,7 +13,7 @@ from judder.errors import JudderError
 
 def command(
     context: typer.Context,
-    words: Annotated[list[str] | None, typer.Argument(metavar="[MODEL]", help="A file from `judder train`.")] = None,
+    words: Annotated[list[str] | None, typer.Argument(metavar="MODEL", help="A file from `judder train`.")] = None,
     replay: Annotated[
         list[str] | None, typer.Option(metavar="PATH...", help="Recordings that the sensor replays: files or folders.")
     ] = None,
@@ -44,7 +44,10 @@ def command(
     columns: options.ColumnsOption = None,
     separator: options.SeparatorOption = None,
 ) -> None:
-    """Run the firmware on this computer, with an emulated sensor that replays recordings."""
+    """Run the firmware on this computer, as a virtual board.
+
+    Its emulated sensor replays recordings.
+    """
     model, paths = _model_and_paths(words or [], replay or [])
     if not serve and (speed is not None or control or socket):
         raise JudderError("--speed, --control and --socket are for a served port; add --serve")

@@ -16,11 +16,13 @@ def command(
     """Show a board's state, sensor and model."""
     health = judder.status(**chosen_board(context))
     busy = health.state in ("learning", "accepting")
+    alert = ", ".join(filter(None, ["yes", health.level, "silenced" if health.silenced else ""]))
     print_facts(
         board=f"{health.board} {health.name}".strip(),
         state=f"{health.state}, {health.progress}% done" if busy else health.state,
         reason=health.reason,
         sensor=f"{health.sensor} at {health.rate:.1f} Hz, {health.health}",
         model=health.model_described,
-        alert="yes, silenced" if health.silenced else "yes" if health.alert else "no",
+        machine=health.machine,
+        alert=alert if health.alert else "no",
     )

@@ -12,7 +12,10 @@ def command(
     node: NodeOption = None,
     ca: CaOption = None,
 ) -> None:
-    """Restore the board's model from before the last learn, accept or push, or give up one that is under way."""
+    """Take back the last learn, accept or push.
+
+    The board returns to the model from before. If it is still learning or accepting, it gives that up instead.
+    """
     from judder.cli.board_progress import report_model
 
     report_model(judder.undo(**chosen_board(context)))
