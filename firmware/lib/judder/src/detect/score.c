@@ -3,7 +3,7 @@
 
 #include "detect/steps.h"
 
-#define EARLY_EXIT_EVERY 25 /* features between checks of whether a mode is already too far */
+#define EARLY_EXIT_EVERY 15 /* features between checks of whether a mode is already too far */
 
 JUDDER_INLINE judder_value deviation(int32_t feature, const judder_norm *norm) {
   return judder_product(feature - norm->mean, norm->per_spread);
