@@ -6,14 +6,14 @@ import json
 import re
 import runpy
 import subprocess
-from importlib.metadata import version
+import tomllib
 
 import numpy as np
 import pytest
 
 from judder.board.shrinking import shrunk
 from judder.pipeline import constants
-from judder.project import MICROPYTHON
+from judder.project import MICROPYTHON, PROJECT
 from judder.virtual.sensors import COUNTS
 from support import micropython
 from support.board import RUNTIMES, Board, fields
@@ -113,8 +113,9 @@ Child(start=3).show()
 def test_the_package_lists_every_module_and_has_judder_s_version():
     package = json.loads((MICROPYTHON / "package.json").read_text())
     assert package["urls"] == [[f"judder/{path.name}"] * 2 for path in sorted(micropython.LIBRARY.glob("*.py"))]
-    assert package["version"] == version("judder")
-    assert micropython.run("unix", "import judder; print(judder.VERSION)").stdout.decode().strip() == version("judder")
+    version = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["version"]
+    assert package["version"] == version
+    assert micropython.run("unix", "import judder; print(judder.VERSION)").stdout.decode().strip() == version
 
 
 def imported_modules(path):

@@ -1,3 +1,3 @@
 """judder for MicroPython. `judder.board.Board` is the whole firmware; `judder.detector.Detector` only scores."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

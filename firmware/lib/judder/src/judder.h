@@ -18,7 +18,7 @@
 extern "C" {
 #endif
 
-#define JUDDER_VERSION "0.1.0"
+#define JUDDER_VERSION "0.2.0"
 
 /* How long an idle main loop should sleep. The serial line carries 115 bytes meanwhile, and MQTT does one job. */
 #define JUDDER_IDLE_MS 10
