@@ -11,7 +11,7 @@ from judder.commands.flash import flash as flash
 from judder.commands.history import history as history
 from judder.commands.info import info as info
 from judder.commands.learn import learn as learn
-from judder.commands.learn import learn_on_board as learn_on_board
+from judder.commands.learn_on_board import learn_on_board as learn_on_board
 from judder.commands.monitor import monitor as monitor
 from judder.commands.pull import pull as pull
 from judder.commands.push import push as push

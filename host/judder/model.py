@@ -15,8 +15,7 @@ from judder.model_file import read_model, write_model
 from judder.naming import counted
 from judder.pipeline.scoring import Scorer, Scores
 from judder.pipeline.windows import Windows, cut, read_ahead, tallied
-from judder.reading import Layout, Recording, stream
-from judder.reading.recordings import require_layout
+from judder.reading import Layout, Recording
 from judder_export import header
 from judder_export.arrays import About, ModelArrays, Network
 from judder_export.image import UnfitForBoardError, to_image
@@ -111,6 +110,8 @@ class Model:
 
     def windows(self, source: Input, *, notes: list[str] | None = None, **reading: Any) -> Iterator[Windows]:
         """The windows of one stream that this model scores, in batches. The options are those of `score`."""
+        from judder.reading.recordings import require_layout, stream  # only now, as pushing a model needs no polars
+
         lengths = Counter[int]()
         if isinstance(source, Recording):
             require_layout(source, self.layout, "the model")

@@ -5,6 +5,7 @@ import threading
 from contextlib import closing
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import judder as api
@@ -12,6 +13,7 @@ from judder import virtual
 from judder.board.events import Evidence, Notice
 from judder.board.sources import SerialSource, merge
 from judder.states import dropped_states, has_run
+from judder.training import excerpts
 from support.board import RUNTIMES
 from support.cable import wait_until
 from support.cli import judder, refusal
@@ -159,6 +161,14 @@ def test_train_on_board(rate, axes, tmp_path):
     assert (model.about.name, model.about.origin, model.about.board) == ("fan", "learned", "")
     assert not model.score(recording(machine(50_000, seed=1), rate, axes)).alert.any()
     assert model.score(recording(machine(50_000, unbalance=3), rate, axes)).alert[-1]
+
+
+def test_train_on_board_streams_what_is_too_long_to_hold(tmp_path, monkeypatch):
+    healthy = save(tmp_path / "healthy.csv", fan(60_000, speed=np.repeat([0.6, 1], 30_000)))
+    held = api.train_on_board(healthy).arrays
+    monkeypatch.setattr(excerpts, "SAMPLES_MAX", 30_000)
+    assert isinstance(excerpts.read_excerpts([healthy], None)[0], excerpts.Excerpt)
+    assert api.train_on_board(healthy, window=held.window).arrays.mean == pytest.approx(held.mean, abs=0.001)
 
 
 def test_options_that_the_board_cannot_follow_are_refused(tmp_path):

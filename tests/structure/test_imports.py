@@ -63,3 +63,14 @@ def test_help_starts_without_numpy_and_cuts_no_summary_short():
     assert "typer" in done.stderr
     assert "numpy" not in done.stderr
     assert "..." not in done.stdout.partition("Commands:")[2]
+
+
+def test_the_board_s_commands_import_only_what_they_need():
+    program = """
+import sys, judder
+judder.status, judder.monitor, judder.accept, judder.undo, judder.silence, judder.configure
+print("numpy" in sys.modules)
+judder.push, judder.pull, judder.flash, judder.export, judder.learn_on_board
+print("numpy" in sys.modules, "polars" in sys.modules, "scipy" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\nTrue False False\n"

@@ -10,6 +10,7 @@ from judder.board.protocol import Line
 from judder.board.pushing import model_id
 from judder.errors import ConfirmationError, JudderError
 
+LEARN_SECONDS_MAX = 365 * 24 * 3600  # that a board can be asked to learn for
 SETTLED_AFTER = 10  # seconds from a reset, by when a fault has raised its alert
 # What does the same job on MicroPython, which lacks these commands.
 INSTEAD = {

@@ -1,4 +1,4 @@
-"""`judder.learn` and `judder.learn_on_board`."""
+"""`judder.learn`."""
 
 import threading
 import time
@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from judder.about import checked_name, name_from
-from judder.board.actions import act, settled_health
+from judder.board.actions import settled_health
 from judder.board.events import Health
 from judder.board.link import Link
 from judder.board.recording import record_firmware
 from judder.board.recording_job import RecordingJob
-from judder.commands import Confirm, Progress, Tell, confirming, ignore, require_confirmation
-from judder.commands.actions import remote_board
+from judder.commands import Confirm, Progress, Tell, ignore, require_confirmation
 from judder.commands.pull import keep_beside, model_of
 from judder.commands.push import push_described
 from judder.commands.record import report
@@ -25,15 +24,12 @@ from judder.inputs import Inputs, as_list
 from judder.model import Model, load
 from judder.model_file import check_model_path, keep_replaced
 from judder.naming import counted
-from judder.network.broker import Broker
-from judder.states import describe_states, dropped_states, has_run
+from judder.states import dropped_states, has_run
 from judder.training.excerpts import read_excerpts
 from judder.training.options import check_options
 from judder.training.trainer import train
 from judder.training.velocity import parse_velocity_limits
 from judder_export.image import WINDOW_MAX
-
-ON_BOARD_SECONDS_MAX = 365 * 24 * 3600
 
 
 class Learned(NamedTuple):
@@ -124,56 +120,5 @@ def _keep_old_models(old: Model | None, new: Model, path: Path, tell: Tell) -> N
     if old and old is not in_file:
         keep_beside(old, path, tell)
     if old and (dropped := dropped_states(old.arrays, new.arrays)):
-        tell(_listed(f"Dropping {counted(len(dropped), 'state')} of the old model, unless you add --with:", dropped))
-
-
-def _listed(heading: str, states: list[str]) -> str:
-    return "\n  ".join([heading, *states])
-
-
-def learn_on_board(
-    port: str | None = None,
-    *,
-    mqtt: str | Broker | None = None,
-    node: str | None = None,
-    seconds: float = 300,
-    name: str | None = None,
-    rate: float | None = None,
-    confirm: Confirm = False,
-    tell: Tell = ignore,
-) -> Health:
-    """Tell the board to learn by itself, and return its health at once. Its old model stays until it has finished.
-
-    Args:
-        port: A serial port or pyserial URL. By default, the one board that is plugged in.
-        mqtt: A broker or its URL, to reach the board there instead. By default none.
-        node: With `mqtt`, the name of the node. It goes with neither `name` nor `rate`.
-        seconds: How long to learn, from 1 up to a year; 300 by default. While it learns, this changes the length.
-        name: What the model is of, in up to 32 ASCII characters. By default that of the old model, or of the board.
-        rate: Samples a second, from 1. By default that of the board's model, or else the sensor's usual one.
-        confirm: True to go ahead though the board is in alert or the machine never runs, or a function that is given
-            the reason and decides. By default an alert raises ConfirmationError, and the board waits for the machine.
-        tell: Called with the states that are being dropped.
-    """
-    if not 1 <= seconds <= ON_BOARD_SECONDS_MAX:
-        raise JudderError(f"cannot use --seconds {seconds:g}: give 1 to {ON_BOARD_SECONDS_MAX}, which is a year")
-    if mqtt is not None and (name, rate) != (None, None):
-        raise JudderError("a command over MQTT carries no setting; leave out --name and --rate, or use the cable")
-    if remote := remote_board(port, mqtt, node):
-        with remote:
-            before = remote.health()
-            health = confirming(lambda sure: remote.act("learn", confirmed=sure, seconds=round(seconds)), confirm)
-        if before.model != "none" and before.state != "learning":
-            tell(
-                f"It will replace model {before.model_described}, which `judder undo` restores. "
-                "Any of its states that does not occur again is dropped."
-            )
-        return health
-    fields = {"seconds": round(seconds), "name": checked_name(name), "rate": rate}
-    with Link(port) as link:
-        old = None if settled_health(link).state == "learning" else model_of(link)
-        confirming(lambda confirmed: act(link, "learn", confirmed=confirmed, **fields), confirm)
-        if old:
-            heading = f"It will replace model {old.described}, which `judder undo` restores. These states are dropped"
-            tell(_listed(f"{heading} unless they occur again:", describe_states(old.arrays)))
-        return link.health()
+        heading = f"Dropping {counted(len(dropped), 'state')} of the old model, unless you add --with:"
+        tell("\n  ".join([heading, *dropped]))

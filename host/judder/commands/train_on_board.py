@@ -1,6 +1,12 @@
 """`judder.train_on_board`."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Unpack
+
+import numpy as np
 
 from judder.about import checked_name
 from judder.commands import Tell, ignore
@@ -8,15 +14,17 @@ from judder.errors import JudderError
 from judder.inputs import Inputs
 from judder.model import Model
 from judder.pipeline.features import Quantisation
-from judder.reading import ReadOptions, read_all
+from judder.pipeline.windows import Windows, cut
+from judder.reading import ReadOptions, read
 from judder.states import has_run
 from judder.training.checks import check_recordings
+from judder.training.excerpts import Excerpt, read_excerpts, segments_of
 from judder.training.options import check_options
 from judder.training.ranges import at_coarsest_step
 from judder.training.recordings import distinct
-from judder.training.sampling import survey
+from judder.training.sampling import count_windows, survey
 from judder.training.window_length import choose_window
-from judder.virtual.learning import learn_on_board
+from judder.virtual.learning import run_learner
 from judder_export.image import WINDOW_MAX
 
 
@@ -41,13 +49,27 @@ def train_on_board(
     if (window or 0) > WINDOW_MAX:
         raise JudderError(f"cannot use --window {window}: a board holds {WINDOW_MAX} samples at most")
     name = checked_name(name) or ""
-    recordings = read_all(distinct(healthy, "train on").values(), **reading)
-    window = window or choose_window(recordings[0].rate, [len(s.samples) for r in recordings for s in r.segments])
-    for note in [note for recording in recordings for note in recording.notes] + check_recordings(recordings, window):
+    given = distinct(healthy, "train on").values()
+    # The settings come from excerpts, and the learner then gets every window. A pipe cannot be read a second time.
+    sources = [
+        read(one, **reading) if isinstance(one, str | PathLike) and Path(one).is_fifo() else one for one in given
+    ]
+    excerpts = read_excerpts(sources, window, **reading)
+    layout = excerpts[0].layout
+    window = window or choose_window(layout.rate, [len(s.samples) for one in excerpts for s in one.segments])
+    surveyed = [one for one in excerpts if count_windows(one, window) or not isinstance(one, Excerpt)] or excerpts
+    for note in [note for one in excerpts for note in one.notes] + check_recordings(surveyed, window):
         tell(note)
-    recordings = at_coarsest_step(recordings, window)
-    step = Quantisation.of(survey(recordings, window)).step
-    model = learn_on_board(recordings, window, step, name, tell)
+    rounded = at_coarsest_step(surveyed, window)
+    step = Quantisation.of(survey(rounded, window)).step
+
+    def batches() -> Iterator[Windows]:
+        for source, excerpt in zip(sources, excerpts, strict=True):
+            streamed = (segment for _, segment in segments_of(source, **reading))
+            for batch in cut(streamed if isinstance(excerpt, Excerpt) else excerpt.segments, window, layout.rate):
+                yield batch if rounded is surveyed else replace(batch, samples=np.round(batch.samples / step) * step)
+
+    model = run_learner(batches(), layout, window, step, name, tell)
     if not has_run(model.arrays):
         tell("The recordings look like a sensor's noise alone; check that the machine was running.")
     return model

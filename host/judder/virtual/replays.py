@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from judder.pipeline.windows import BATCH_SAMPLES
+from judder.pipeline.windows import BATCH_SAMPLES, Clock, Windows
 from judder.virtual.sensors import ALL_COUNTS
 from judder_export.arrays import Floats
 
@@ -27,6 +27,9 @@ class Replay:
         self.counts = {count for ranges in ALL_COUNTS.values() for count in ranges.values()}  # that divide every sample
         self._columns = ["xyz".index(axis) for axis in axes]
         path.write_bytes(b"")
+
+    def add_windows(self, batch: Windows) -> None:
+        self.add(batch.samples.transpose(0, 2, 1).reshape(-1, len(self._columns)))
 
     def add(self, samples: Floats) -> None:
         """Append samples of (n, axes)."""
@@ -48,8 +51,14 @@ def _divides(count: float, samples: Floats) -> bool:
     return bool(np.abs(counts).max() * count <= PRINTED_G + PRINTED_SHARE * np.abs(samples).max())
 
 
+def write_windows(path: Path, gains: ArrayLike, times: ArrayLike, window: int, rate: float) -> None:
+    """The file for the control line `windows`: each window's gain, and the milliseconds of any pause before it."""
+    elapsed = Clock(window, rate).elapsed(np.asarray(times))
+    np.c_[gains, elapsed - elapsed[0]].astype(np.float32).tofile(path)
+
+
 def to_counts(replay: Replay, window: int, step: float, zoomed: bool) -> NDArray[np.float32]:
-    """Rewrite a replay of whole windows as counts for the generic source, and give each window's g a count.
+    """Rewrite a replay of whole windows as counts for the generic source, and give the g in a count for each window.
 
     One scale would round a quiet stretch away beside a loud one, so each window fills the 16 bits by itself. Only
     a zoom, whose views span several windows, needs one scale. `step` is the g in one of the sensor's counts, or 0.

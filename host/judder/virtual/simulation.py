@@ -11,9 +11,9 @@ from judder.errors import JudderError
 from judder.inputs import Inputs, as_list
 from judder.model import Model, load
 from judder.pipeline.verdicts import Verdict
-from judder.pipeline.windows import Clock, Windows
+from judder.pipeline.windows import Windows
 from judder.virtual.board import VirtualBoard
-from judder.virtual.replays import Replay, to_counts
+from judder.virtual.replays import Replay, to_counts, write_windows
 from judder.virtual.sensor_choice import attach_real_sensor
 from judder.virtual.sensors import GENERIC, checked
 
@@ -49,20 +49,16 @@ def _play(board: VirtualBoard, model: Model, batches: Iterable[Windows], sensor:
     replay = Replay(board.folder / "replay", model.layout.axes)
     labels: list[tuple[str, float]] = []
     for batch in batches:
-        replay.add(batch.samples.transpose(0, 2, 1).reshape(-1, len(model.layout.axes)))
+        replay.add_windows(batch)
         labels += zip(batch.sources, batch.times.tolist(), strict=True)
     real = sensor != GENERIC and attach_real_sensor(board, replay, model.layout.rate, sensor)
     board.control(f"replay {model.layout.rate!r} 0 {replay.path.name}")
-    elapsed = Clock(model.window, model.layout.rate).elapsed(np.array([time for _, time in labels]))
-    gains = (
-        np.ones(len(labels))
-        if real
-        else to_counts(replay, model.window, model.arrays.resolution, bool(model.arrays.zoom))
-    )
-    np.c_[gains, elapsed - elapsed[0]].astype(np.float32).tofile(board.folder / "windows")
-    board.control("windows windows")
+    gains = np.ones(len(labels), np.float32)
     if not real:
+        gains = to_counts(replay, model.window, model.arrays.resolution, bool(model.arrays.zoom))
         board.control(f"sensor {GENERIC} 1")
+    write_windows(board.folder / "windows", gains, [time for _, time in labels], model.window, model.layout.rate)
+    board.control("windows windows")
     board.control("reset")
 
     scored, trouble = 0, "the board gave too few verdicts"

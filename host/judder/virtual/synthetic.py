@@ -31,9 +31,8 @@ def fan(
     def harmonic(multiple: int, g: tuple[float, float, float]) -> Floats:
         return np.asarray(g * np.sin(multiple * angle + np.array([0, np.pi / 2, 1.0]) * multiple))
 
-    shaft = (1 + 3 * unbalance) * harmonic(1, (0.020, 0.016, 0.004)) + (1 + unbalance) * harmonic(
-        2, (0.005, 0.006, 0.003)
-    )
+    shaft = (1 + 3 * unbalance) * harmonic(1, (0.020, 0.016, 0.004))
+    shaft += (1 + unbalance) * harmonic(2, (0.005, 0.006, 0.003))
     blades = harmonic(BLADES, (0.006, 0.005, 0.014))
     white = random.standard_normal((2, count + 2, 3))
     air = 0.002 * (white[0, 2:] + white[0, 1:-1] + white[0, :-2])
