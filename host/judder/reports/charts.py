@@ -12,6 +12,7 @@ from judder_export.arrays import Floats
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
 YELLOW, INK, GREY = "#e0d020", "#1c2733", "#8995a1"
 COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK, GREY)
+LEVEL_SHADES = {"changed": YELLOW, "warning": ORANGE, "danger": VERMILION}
 SYMBOLS = ("circle", "diamond", "square", "cross", "x")
 DASHES = ("solid", "dash", "dot")
 LABEL_MAX = 80  # characters
@@ -61,16 +62,16 @@ def steps(name: str, edges: Floats, heights: Floats, shade: str) -> Spec:
 
 
 def limit(label: str, value: float, on: str, shade: str = INK) -> Spec:
-    """A layout's dashed line at a `value` of the axis `on`, such as "x" or "y2"."""
-    own, other = on[0], "y" if on[0] == "x" else "x"
-    shape = {
-        f"{own}ref": on,
-        f"{own}0": value,
-        f"{own}1": value,
-        f"{other}ref": "paper",
-        f"{other}0": 0,
-        f"{other}1": 1,
-    }
-    return {
-        "shapes": [{**shape, "type": "line", "name": label, "line": {"color": shade, "width": 1.3, "dash": "dash"}}]
-    }
+    """One of a layout's `shapes`: a dashed line at a `value` of the axis `on`, such as "x" or "y2"."""
+    if on.startswith("x"):
+        place = {"xref": on, "x0": value, "x1": value, "yref": "paper", "y0": 0, "y1": 1}
+    else:
+        place = {"yref": on, "y0": value, "y1": value, "xref": "paper", "x0": 0, "x1": 1}
+    return {**place, "type": "line", "name": label, "line": {"color": shade, "width": 1.3, "dash": "dash"}}
+
+
+def level_limits(warning: float, danger: float, on: str) -> list[Spec]:
+    return [
+        limit("limit for a warning", warning, on, LEVEL_SHADES["warning"]),
+        limit("limit for danger", danger, on, LEVEL_SHADES["danger"]),
+    ]

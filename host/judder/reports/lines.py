@@ -14,7 +14,8 @@ from judder_export.arrays import Floats
 THINNED = "Where the line turns into pale boxes it is thinned: each runs from its lowest value to its highest."
 MERGED = "There are too many spans to shade apart, so the closest are shaded as one."
 
-SPAN_AXIS: Spec = {"yaxis2": {"range": [0, 1], "visible": False, "fixedrange": True}}
+HIDDEN_AXIS: Spec = {"range": [0, 1], "visible": False, "fixedrange": True}
+SPAN_AXIS: Spec = {"yaxis2": HIDDEN_AXIS}
 OVER_SPANS: Spec = {"overlaying": "y2", "tickmode": "auto"}  # for the main y axis, so that the data is drawn on top
 
 
@@ -76,6 +77,12 @@ class Lines:
         y = np.column_stack([low, high, high, low, np.full(len(low), np.nan)]).ravel()
         trace = charts.line(name, self.shown(x), y, outline, 1)
         return trace | {"fill": "toself", "fillcolor": fill, "hoverinfo": "skip"}
+
+
+def stretches(starts: Floats, width: float, on: Mask, follows: Mask) -> tuple[Floats, Floats]:
+    """Where each run of the points that are `on` starts and ends. Each point is `width` long, and a gap ends a run."""
+    carried_on = on & np.r_[False, on[:-1]] & follows
+    return starts[on & ~carried_on], starts[on & ~np.r_[carried_on[1:], False]] + width
 
 
 def _alone(drawn: Mask, joined: Mask) -> Mask:

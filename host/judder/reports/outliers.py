@@ -155,9 +155,13 @@ def _histogram(found: Outliers) -> Chart:
         charts.steps("ordinary", edges, usual, charts.BLUE),
         charts.steps("outlier", edges, rare, charts.VERMILION),
     ]
-    layout = {"xaxis": charts.axis("score"), "yaxis": charts.log_axis("rows", 0.6, 2 * max(usual.max(), rare.max(), 1))}
+    layout = {
+        "xaxis": charts.axis("score"),
+        "yaxis": charts.log_axis("rows", 0.6, 2 * max(usual.max(), rare.max(), 1)),
+        "shapes": [charts.limit("cut-off", found.cutoff, "x")],
+    }
     caption = "The scale is logarithmic, so that a single row shows."
-    return Chart("How the scores are spread", traces, layout | charts.limit("cut-off", found.cutoff, "x"), caption)
+    return Chart("How the scores are spread", traces, layout, caption)
 
 
 def _times_of_day(found: Outliers) -> list[Chart]:

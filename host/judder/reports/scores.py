@@ -124,8 +124,9 @@ def _histogram(joined: Scores) -> Chart:
     layout = {
         "xaxis": charts.log_axis("score", edges[0], edges[-1]),
         "yaxis": charts.log_axis("windows", 0.6, 2 * max(quiet.max(), alert.max())),
+        "shapes": [charts.limit("threshold", 1, "x")],
     }
-    return Chart("How the scores are spread", traces, layout | charts.limit("threshold", 1, "x"))
+    return Chart("How the scores are spread", traces, layout)
 
 
 def _top_windows(streams: Sequence[Stream], joined: Scores) -> Table:

@@ -102,11 +102,6 @@ class Stream:
         """Of the windows that are `judged`."""
         return float(self.scores.alert.sum() / max(self.judged.sum(), 1))
 
-    def stretches(self, on: Mask) -> tuple[Floats, Floats]:
-        """The times at which each run of these windows starts and ends. A gap ends a run."""
-        carried_on = on & np.r_[False, on[:-1]] & self.follows
-        return self.times[on & ~carried_on], self.times[on & ~np.r_[carried_on[1:], False]] + self.window_seconds
-
     @cached_property
     def lasts_days(self) -> bool:
         return bool(self.scores.time.max() + self.window_seconds >= DAY)

@@ -17,13 +17,8 @@ from judder.tables.sources import holds_numbers_as_text
 from judder_export.arrays import Floats
 
 CATEGORIES_NAMED = 12
-GROUP_COLOURS = (
-    charts.BLUE,
-    charts.GREEN,
-    charts.PURPLE,
-    charts.SKY,
-    charts.INK,
-)  # outliers and episodes have the rest
+# Outliers and episodes have the other colours.
+GROUP_COLOURS = (charts.BLUE, charts.GREEN, charts.PURPLE, charts.SKY, charts.INK)
 
 
 @dataclass(frozen=True)
@@ -70,10 +65,12 @@ def score_chart(found: Outliers, timeline: Timeline, groups: dict[Any, Series]) 
     flagged = np.flatnonzero(found.outlier)
     traces.append(_markers("outlier", found, timeline, flagged, found.score[flagged]))
     traces += _shading(timeline, found.episodes)
-    layout = {"xaxis": timeline.axis, "yaxis": charts.axis("score", rangemode="tozero") | OVER_SPANS}
-    return Chart(
-        "Score of each row", traces, layout | SPAN_AXIS | charts.limit("cut-off", found.cutoff, "y"), height=240
-    )
+    layout = {
+        "xaxis": timeline.axis,
+        "yaxis": charts.axis("score", rangemode="tozero") | OVER_SPANS,
+        "shapes": [charts.limit("cut-off", found.cutoff, "y")],
+    }
+    return Chart("Score of each row", traces, layout | SPAN_AXIS, height=240)
 
 
 def column_chart(

@@ -8,7 +8,7 @@ import numpy as np
 from judder.pipeline import constants
 from judder.reports import charts
 from judder.reports.blocks import Chart, Spec
-from judder.reports.lines import SPAN_AXIS, Lines
+from judder.reports.lines import HIDDEN_AXIS, Lines, stretches
 from judder.reports.streams import Stream, worst_first
 from judder.reports.thinning import PAGE_POINTS, distinct_markers
 from judder_export.arrays import Floats, Limits
@@ -16,7 +16,6 @@ from judder_export.arrays import Floats, Limits
 CHARTS_MAX = 12
 LOWEST, HIGHEST = 1e-3, 1e30  # the scores that a logarithmic axis shows
 LANE_GAP = 0.05  # of the chart's height
-LEVEL_SHADES = {"changed": charts.YELLOW, "warning": charts.ORANGE, "danger": charts.VERMILION}
 HOW_ALERTS_WORK = (
     "The score says whether a window has changed, and above 1 it is anomalous. The evidence scores the average of the"
     f" last {constants.AVERAGED} windows, in which noise cancels, so it can raise an alert while each of them is under"
@@ -31,7 +30,7 @@ class _Lane(NamedTuple):
 
     axis: Spec
     traces: list[Spec]
-    limits: dict[str, tuple[float, str]]  # each one's value and colour, by its name
+    limits: list[Spec]
     height: int  # pixels
 
 
@@ -62,19 +61,20 @@ def _overview(title: str, streams: Sequence[Stream], caption: str) -> Chart:
     layout = {
         "xaxis": charts.axis("recording, in the order given"),
         "yaxis": charts.log_axis("score", min(median.min(), 0.3) / 1.5, max(highest.max(), 1.5) * 1.5),
+        "shapes": [charts.limit("threshold", 1, "y")],
     }
-    return Chart(title, traces, layout | charts.limit("threshold", 1, "y"), caption, height=260)
+    return Chart(title, traces, layout, caption, height=260)
 
 
 def _timeline(title: str, stream: Stream, limits: Limits | None, lines: Lines) -> Chart:
     """The first y axis spans the chart and holds the shading, so that the lanes are drawn over it."""
     times = stream.times
     ends = lines.shown(np.array([times.min(), times.max() + stream.window_seconds]))
-    layout: Spec = {"xaxis": _time_axis(stream) | {"range": ends}, "yaxis": SPAN_AXIS["yaxis2"], "shapes": []}
-    shaded = {f"alert: {level}": (stream.scores.level == level, shade) for level, shade in LEVEL_SHADES.items()}
+    layout: Spec = {"xaxis": _time_axis(stream) | {"range": ends}, "yaxis": HIDDEN_AXIS, "shapes": []}
+    shaded = {f"alert: {level}": (stream.scores.level == level, shade) for level, shade in charts.LEVEL_SHADES.items()}
     shaded |= {"stopped": (stream.stopped, charts.GREY), "changing speed": (stream.changing, charts.GREEN)}
     traces = [
-        lines.spans(name, *stream.stretches(on), shade) | {"yaxis": "y"}
+        lines.spans(name, *stretches(times, stream.window_seconds, on, stream.follows), shade) | {"yaxis": "y"}
         for name, (on, shade) in shaded.items()
         if on.any()
     ]
@@ -84,8 +84,7 @@ def _timeline(title: str, stream: Stream, limits: Limits | None, lines: Lines) -
         bottom = max(top - lane.height / height * (1 - LANE_GAP * (len(lanes) - 1)), 0)
         layout[f"yaxis{number}"], top = lane.axis | {"domain": [bottom, top]}, bottom - LANE_GAP
         traces += [trace | {"yaxis": f"y{number}"} for trace in lane.traces]
-        for name, (value, shade) in lane.limits.items():
-            layout["shapes"] += charts.limit(name, value, f"y{number}", shade)["shapes"]
+        layout["shapes"] += [limit | {"yref": f"y{number}"} for limit in lane.limits]
     return Chart(title, traces, layout, height=height + 80)
 
 
@@ -102,8 +101,8 @@ def _lanes(stream: Stream, limits: Limits | None, lines: Lines) -> list[_Lane]:
         """A lane that reaches its limits. They are 0 if there are none."""
         top = float(1.1 * max(values.max(), danger, 0.01))
         axis = charts.axis(f"{name}, {unit}", range=[-top / 30, top], nticks=4, hoverformat=".3~g")
-        marks = {"limit for a warning": (warning, charts.ORANGE), "limit for danger": (danger, charts.VERMILION)}
-        return _Lane(axis, line(name, values, shade, 1.6), marks if warning else {}, 105)
+        marks = charts.level_limits(warning, danger, "y") if warning else []
+        return _Lane(axis, line(name, values, shade, 1.6), marks, 105)
 
     above = np.flatnonzero(scores.anomalous)
     above = above[distinct_markers(times[above], np.log(score[above]), score[above])]
@@ -115,7 +114,7 @@ def _lanes(stream: Stream, limits: Limits | None, lines: Lines) -> list[_Lane]:
     ]
     low, high = min(score.min(), np.quantile(evidence, 0.05), 0.3) / 1.5, max(score.max(), evidence.max(), 1.5) * 1.5
     axis = charts.log_axis("score", low, high, hoverformat=".3~g")
-    lanes = [_Lane(axis, traces, {"threshold": (1, charts.INK)}, 170)]
+    lanes = [_Lane(axis, traces, [charts.limit("threshold", 1, "y")], 170)]
     if np.isfinite(scores.rise).all():
         lanes.append(graded("rise", "dB", scores.rise, charts.INK, constants.WARNING_RISE, constants.DANGER_RISE))
     if np.isfinite(scores.velocity).all():

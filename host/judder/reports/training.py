@@ -95,9 +95,10 @@ def _histogram(found: Assessment) -> Chart:
     layout = {
         "xaxis": charts.log_axis("score", edges[0], edges[-1]),
         "yaxis": charts.axis("share of its windows", tickformat=".0%", rangemode="tozero"),
+        "shapes": [charts.limit("threshold", 1, "x")],
     }
     caption = "Healthy windows belong to the left of the threshold, and faulty ones to the right."
-    return Chart("Scores of single windows", traces, layout | charts.limit("threshold", 1, "x"), caption)
+    return Chart("Scores of single windows", traces, layout, caption)
 
 
 def _roc(models: dict[str, Model]) -> Chart:

@@ -46,10 +46,6 @@ function specOf(figure) {
   return JSON.parse(figure.querySelector("script").textContent, revive);
 }
 
-function legendOf(figure) {
-  return figure.closest(".group")?.querySelector(":scope > .legend") ?? figure.querySelector(".legend");
-}
-
 function swatch({ mode, marker, line, fillcolor, type }) {
   const mark = document.createElement("i");
   mark.style.color = marker?.color ?? line.color;
@@ -80,6 +76,16 @@ function keyFor(legend, name, style) {
   return legend.appendChild(key);
 }
 
+// Each trace and limit gets a key if it has none yet, and a trace whose key is off stays hidden.
+function addKeys(figure, traces, layout) {
+  const legend = figure.closest(".group")?.querySelector(":scope > .legend") ?? figure.querySelector(".legend");
+  if (!legend) return;
+  for (const trace of traces.filter(({ x }) => x.length)) {
+    trace.visible = keyFor(legend, trace.legendgroup, trace).ariaPressed === "true";
+  }
+  for (const shape of layout.shapes ?? []) keyFor(legend, shape.name, shape).disabled = true;
+}
+
 function hasWebGL() {
   return Boolean(document.createElement("canvas").getContext("webgl"));
 }
@@ -94,11 +100,7 @@ async function draw(plot) {
     plot.append(Object.assign(document.createElement("p"), { className: "remark", textContent }));
     plot.style.height = "auto";
   } else {
-    const legend = legendOf(figure);
-    for (const trace of legend ? traces.filter(({ x }) => x.length) : []) {
-      trace.visible = keyFor(legend, trace.legendgroup, trace).ariaPressed === "true";
-    }
-    for (const shape of legend ? (layout.shapes ?? []) : []) keyFor(legend, shape.name, shape).disabled = true;
+    addKeys(figure, traces, layout);
     // The 3-D view's field of vision follows its height, so on a narrow screen the camera has to step back.
     const eye = layout.scene?.camera.eye ?? {};
     for (const axis in eye) eye[axis] *= Math.max(1, (1.35 * plot.clientHeight) / plot.clientWidth);

@@ -1,109 +1,87 @@
 """The page's charts, made of the reports' parts."""
 
-from datetime import datetime
-from itertools import groupby
+import time
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from judder.pipeline import constants
 from judder.pipeline.verdicts import LEVELS
 from judder.reports import charts
-from judder.reports.blocks import Chart, Grid, Spec
-from judder.service.trends import Point, Trend
+from judder.reports.blocks import Chart, Grid
+from judder.reports.lines import OVER_SPANS, SPAN_AXIS, Lines, stretches
+from judder.reports.thinning import PAGE_POINTS, Mask
+from judder.service.trends import Trend
+from judder_export.arrays import Floats
 
-SHADES = {"changed": charts.PURPLE, "warning": charts.ORANGE, "danger": charts.VERMILION}
-# Each measure's title, and the dashed lines across its chart.
-MEASURES: dict[str, tuple[str, dict[str, float]]] = {
-    "velocity": ("Velocity, mm/s", {}),
-    "rise": ("Rise over healthy, dB", {"warning limit": constants.WARNING_RISE, "danger limit": constants.DANGER_RISE}),
-    "score": ("Score", {"threshold": 1}),
-}
+TITLES = {"velocity": "Velocity, mm/s", "rise": "Rise over healthy, dB", "score": "Score"}  # by measure
+LAYOUT = {"margin": {"l": 36, "r": 10, "t": 8, "b": 36}, "hovermode": "x"}
+LINES = Lines(PAGE_POINTS, dates=True)
+SHORTEST_GAP = 30  # seconds with no verdict that break a line
 SPARK_WIDTH, SPARK_HEIGHT = 200, 40
 
 
-def trend_charts(trend: Trend, since: float, until: float, only: int = len(MEASURES)) -> Grid:
+def trend_charts(trend: Trend, since: float, until: float, only: int = len(TITLES)) -> Grid:
     """A chart for each measure that the board sends, or for the first few."""
-    points = _with_gaps(trend)
-    times = np.array([_local(point.start + trend.step / 2) for point in points], "datetime64[s]")
-    shading, blocks = _shading(trend), []
-    for measure, (title, limits) in MEASURES.items():
-        mean, peak = (np.array([getattr(p, name) for p in points], float) for name in (measure, f"{measure}_peak"))
+    starts, follows, levels = _local(_column(trend, "start")), _follows(trend), _column(trend, "level")
+    shading = [
+        LINES.spans(level, *stretches(starts, trend.step, levels == LEVELS.index(level), follows), shade)
+        for level, shade in charts.LEVEL_SHADES.items()
+        if LEVELS.index(level) in levels
+    ]
+    limits = {
+        "velocity": [],
+        "rise": charts.level_limits(constants.WARNING_RISE, constants.DANGER_RISE, "y"),
+        "score": [charts.limit("threshold", 1, "y")],
+    }
+    middles, ends, blocks = starts + trend.step / 2, LINES.shown(_local(np.array([since, until]))), []
+    for measure, title in TITLES.items():
+        mean, peak = _column(trend, measure), _column(trend, f"{measure}_peak")
         if np.isnan(mean).all():
             continue
-        traces = [_line("peak", times, peak, charts.SKY, 1), _line("average", times, mean, charts.BLUE, 1.8)]
-        lines = [_limit(name, value) for name, value in limits.items()]
+        traces = [
+            *LINES.line("peak", middles, peak, charts.SKY, follows=follows, width=1),
+            *LINES.line("average", middles, mean, charts.BLUE, follows=follows, width=1.8),
+            *shading,
+        ]
         layout = {
-            "xaxis": {"type": "date", "range": [_local(since), _local(until)], "nticks": 8, "tickangle": 0},
-            "yaxis": {"rangemode": "tozero", "hoverformat": ".2f", "fixedrange": True},
-            "shapes": shading + lines,
-            "margin": {"l": 36, "r": 10, "t": 8, "b": 36},
-            "hovermode": "x",
+            "xaxis": {"type": "date", "range": ends, "nticks": 8, "tickangle": 0},
+            "yaxis": {"rangemode": "tozero", "hoverformat": ".2f", "fixedrange": True} | OVER_SPANS,
+            "shapes": limits[measure],
         }
-        blocks.append(Chart(title, traces, layout, height=190))
+        blocks.append(Chart(title, traces, LAYOUT | SPAN_AXIS | layout, height=190))
     return Grid(blocks[:only], shared_legend=True)
 
 
 def sparkline(trend: Trend, since: float, until: float) -> str:
     """An SVG path through the peaks of the velocity, or of the score where a board sends no velocity."""
-    has_velocity = any(point.velocity_peak is not None for point in trend.points)
-    points = [(p.start, p.velocity_peak if has_velocity else p.score_peak) for p in _with_gaps(trend)]
-    top = 1.15 * max((value for _, value in points if value), default=1)
-    path = []
-    for has_values, run in groupby(points, lambda point: point[1] is not None):
-        places = [
-            f"{max(start - since, 0) / (until - since) * SPARK_WIDTH:.1f},{(1 - (value or 0) / top) * SPARK_HEIGHT:.1f}"
-            for start, value in run
-        ]
-        path += [f"M{places[0]}L{' '.join(places)}"] * has_values
-    return "".join(path)
+    peaks = _column(trend, "velocity_peak")
+    if np.isnan(peaks).all():
+        peaks = _column(trend, "score_peak")
+    known = np.isfinite(peaks)
+    across = np.maximum(_column(trend, "start") - since, 0)[known] / (until - since) * SPARK_WIDTH
+    down = (1 - peaks[known] / (1.15 * peaks[known].max(initial=1e-9))) * SPARK_HEIGHT
+    joined = (_follows(trend) & np.roll(known, 1))[known]
+    # A line of no length shows a lone point as a dot.
+    return "".join(
+        f"L{x:.1f},{y:.1f}" if is_joined else f"M{x:.1f},{y:.1f}h0"
+        for x, y, is_joined in zip(across.tolist(), down.tolist(), joined.tolist(), strict=True)
+    )
 
 
-def _line(name: str, times: NDArray[Any], values: NDArray[np.float64], shade: str, width: float) -> Spec:
-    """A point with no neighbour, which a line would not show, gets a marker."""
-    known = np.r_[False, ~np.isnan(values), False]
-    marker = {
-        "size": np.where(known[:-2] | known[2:], 0, 5).tolist(),
-        "color": shade,
-        "opacity": 1,
-        "line": {"width": 0},
-    }
-    return charts.line(name, times, values, shade, width) | {"mode": "lines+markers", "marker": marker}
+def _column(trend: Trend, name: str) -> Floats:
+    """NaN where it is not known."""
+    return np.array([getattr(point, name) for point in trend.points], float)
 
 
-def _limit(name: str, value: float) -> Spec:
-    shape: Spec = charts.limit(name, value, "y")["shapes"][0]
-    shape["line"]["color"] = SHADES.get(name.split()[0], charts.GREY)
-    return shape
+def _follows(trend: Trend) -> Mask:
+    """Whether each point follows the one before with no gap in the verdicts."""
+    return np.diff(_column(trend, "start"), prepend=-np.inf) <= max(2 * trend.step, SHORTEST_GAP)
 
 
-def _with_gaps(trend: Trend) -> list[Point]:
-    """With an empty point wherever nothing was heard, so that no line crosses it."""
-    points: list[Point] = []
-    for point in trend.points:
-        if points and point.start - points[-1].start > max(2 * trend.step, 30):
-            points.append(Point(points[-1].start + trend.step, 0, *[None] * 6))
-        points.append(point)
-    return points
-
-
-def _shading(trend: Trend) -> list[Spec]:
-    shapes = []
-    for level, run in groupby(_with_gaps(trend), lambda point: LEVELS[point.level]):
-        if level in SHADES:
-            starts = [point.start for point in run]
-            place = {"x0": _local(starts[0]), "x1": _local(starts[-1] + trend.step), "yref": "paper", "y0": 0, "y1": 1}
-            look = {
-                "fillcolor": charts.tinted(SHADES[level], 0.4 if level == "danger" else 0.22),
-                "line": {"width": 0, "color": SHADES[level]},
-            }
-            shapes.append({"type": "rect", "name": level, "layer": "below", **place, **look})
-    return shapes
-
-
-def _local(at: float) -> str:
-    return datetime.fromtimestamp(at).isoformat(timespec="seconds")
+def _local(times: Floats) -> Floats:
+    """Unix seconds, moved so that a chart shows them by this computer's clock."""
+    return np.array([at + time.localtime(at).tm_gmtoff for at in times.tolist()])
 
 
 def spectra(evidence: dict[str, Any]) -> Grid:
@@ -120,8 +98,6 @@ def spectra(evidence: dict[str, Any]) -> Grid:
         layout = {
             "xaxis": charts.axis("Hz", hoverformat=".0f"),
             "yaxis": {"range": [min(every_band) - 3, max(every_band) + 3], "hoverformat": ".1f"},
-            "margin": {"l": 36, "r": 10, "t": 8, "b": 36},
-            "hovermode": "x",
         }
-        blocks.append(Chart(f"Along {axis}, in dB of 1 g²", traces, layout, height=200))
+        blocks.append(Chart(f"Along {axis}, in dB of 1 g²", traces, LAYOUT | layout, height=200))
     return Grid(blocks, shared_legend=True)

@@ -39,8 +39,7 @@ function redraw(figure) {
   const plot = figure.querySelector(".plot");
   if (plot.dataset.state !== "drawn" || plot.dataset.zoomed === "true") return;
   const { traces, layout } = specOf(figure);
-  traces.forEach((trace, index) => (trace.visible = plot.data[index].visible));
-  for (const shape of layout.shapes ?? []) keyFor(legendOf(figure), shape.name, shape).disabled = true;
+  addKeys(figure, traces, layout);
   if (!plot.dataset.zoomed) {
     plot.dataset.zoomed = "false";
     plot.on("plotly_relayout", (change) => (plot.dataset.zoomed = String("xaxis.range[0]" in change)));
