@@ -26,21 +26,16 @@ def without_tensorflow(folder):
     return os.environ | {"PYTHONPATH": os.pathsep.join([str(folder), *sys.path])}
 
 
-def test_without_tensorflow_it_names_the_extra_and_saves_the_chosen_detector(files, tmp_path):
-    hidden, model = without_tensorflow(tmp_path), tmp_path / "m.judder"
-    arguments = ["train", files[0], "--faulty", files[1], "--compare", "--detector", "hbos", "-o", model]
-    printed = judder(*arguments, env=hidden).stdout
+def test_without_tensorflow_it_compares_the_rest_and_saves_the_chosen_detector(files, tmp_path):
+    brief = save(tmp_path / "brief.csv", fan(12_800, unbalance=np.repeat([0, 3], [11_520, 1280]), seed=2))
+    model, faults = tmp_path / "m.judder", ["--faulty", files[1], "--faulty", brief]
+    arguments = ["train", files[0], *faults, "--compare", "--detector", "hbos", "-o", model]
+    printed = judder(*arguments, env=without_tensorflow(tmp_path)).stdout
     assert load(model).detector == "hbos"
     assert re.search(r"mahalanobis +autoencoder +hbos \(saved\)", printed)
-    assert re.search(r"faulty recordings caught +1 of 1 +- +1 of 1", printed)
     assert re.search(rf"image, bytes +[\d,]+ +- +{len(load(model).image()):,}", printed)
     assert "judder[autoencoder]" in printed
-
-
-def test_a_fault_that_is_seldom_in_alert_is_not_counted_as_caught(files, tmp_path):
-    brief = save(tmp_path / "brief.csv", fan(12_800, unbalance=np.repeat([0, 3], [11_520, 1280]), seed=2))
-    arguments = ["train", files[0], "--faulty", files[1], "--faulty", brief, "--compare", "-o", tmp_path / "m"]
-    printed = judder(*arguments, env=without_tensorflow(tmp_path)).stdout
+    # A fault that is seldom in alert does not count as caught.
     assert "The answer is mixed: it caught 1 of 2 faulty recordings. It only partly caught brief.csv" in printed
     assert re.search(r"faulty recordings caught +1 of 2 +- +1 of 2\npartly caught +1 +- +1", printed)
     assert re.search(r"worst faulty recording in alert +\d\.\d% +- +\d\.\d%", printed)

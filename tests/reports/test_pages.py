@@ -54,14 +54,13 @@ def zoomed_ticks(browser, axis, limits):
     return browser.execute_async_script(script, axis, limits)
 
 
-def fits_a_phone(browser, page):
-    """Whether neither the page nor any table has to be scrolled sideways."""
+def fits_a_phone(browser):
+    """Whether, on a narrow screen, neither the open page nor any table has to be scrolled sideways."""
     phone = {"width": 380, "height": 800, "deviceScaleFactor": 1, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
     try:
-        visit(browser, page)
         script = "return [...document.querySelectorAll('html, .scroll')].every(e => e.scrollWidth <= e.clientWidth)"
-        return browser.execute_script(script)
+        return WebDriverWait(browser, 60, 0.1).until(lambda _: browser.execute_script(f"{script} && innerWidth < 400"))
     finally:
         browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
@@ -91,7 +90,8 @@ def test_explorer(browser, tmp_path):
 def test_the_3d_view_rotates_with_healthy_data_alone(webgl_browser, tmp_path):
     browser = webgl_browser
     exploration_report(explore(recording(fan(3000))), tmp_path / "f.html")
-    assert "hold steady" in visit(browser, tmp_path / "f.html")
+    browser.get((tmp_path / "f.html").as_uri())
+    assert "hold steady" in browser.find_element("css selector", "h2").text
     browser.execute_script("document.querySelectorAll('.choices button')[1].click()")
     plot = browser.find_elements("css selector", ".tabs .plot")[1]
     wait_until_drawn(browser, plot)
@@ -119,7 +119,7 @@ def test_training_report(browser, tmp_path):
     assert f"\t{above.sum()} ({above.mean():.1%})\n" in text  # the table has the dot's figure beside the alert's
     assert -np.trapezoid(curve["y"], curve["x"]) == pytest.approx(found.auc, abs=0.001)
     assert sum(traces(browser, "faulty")[0]["y"]) / 2 == pytest.approx(1)  # each bin has two corners
-    assert fits_a_phone(browser, tmp_path / "t.html")
+    assert fits_a_phone(browser)
 
 
 @needs_tensorflow
@@ -162,7 +162,7 @@ def test_levels_stops_and_limits_are_drawn_where_the_verdicts_have_them(browser,
         ("y4", 20),
         ("y4", 30),
     ]
-    assert fits_a_phone(browser, tmp_path / "s.html")
+    assert fits_a_phone(browser)
 
 
 def test_a_model_of_format_1_says_once_what_it_lacks(browser, tmp_path):
@@ -214,7 +214,7 @@ def test_a_dated_recording_with_a_gap_is_drawn_by_its_own_clock(browser, tmp_pat
     ticks = [float(tick) for tick in zoomed_ticks(browser, "y2", np.log10([0.52, 0.9]).tolist())]
     assert len(ticks) >= 2
     assert 0.52 <= min(ticks) < max(ticks) <= 0.9
-    assert fits_a_phone(browser, tmp_path / "s.html")
+    assert fits_a_phone(browser)
 
 
 def test_a_time_days_from_the_start_is_listed_as_its_axis_shows_it(browser, tmp_path):
@@ -250,7 +250,7 @@ def test_outliers_report(browser, tmp_path):
     assert "6 of 4,000 rows flagged as asked, in 2 episodes" in text
     assert traces(browser, "outliers")[0]["y"] == [0, 0, 0, 6] + [0] * 20
     assert "03:20<script> high" in hover_text(browser, "outlier")
-    assert fits_a_phone(browser, tmp_path / "o.html")
+    assert fits_a_phone(browser)
 
 
 @pytest.mark.parametrize(

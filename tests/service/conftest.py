@@ -5,7 +5,7 @@ import pytest
 from judder import virtual
 from support.broker import Listener, Mosquitto
 from support.machines import fan, trained
-from support.service import Served, Webhook
+from support.service import Served, Started, Webhook
 
 
 @pytest.fixture
@@ -44,3 +44,9 @@ def board(cleanup):
 def serve(cleanup, tmp_path):
     """Starts the command `judder serve`, each time on the same history."""
     return lambda *arguments: cleanup(Served(tmp_path, *arguments))
+
+
+@pytest.fixture
+def start(cleanup, tmp_path):
+    """Starts `judder.serve` in this process, by default each time on the same history."""
+    return lambda *ports, db=tmp_path / "history.db", **options: cleanup(Started(*ports, db=db, **options))

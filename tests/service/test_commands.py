@@ -12,22 +12,14 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 import judder
+from judder.board.link import ATTEMPTS
 from support import cli
 from support.board import RUNTIMES
-from support.cable import Running, wait_until
+from support.cable import Cable, Running, wait_until
 from support.node import alert, feel, status, verdict
 from support.service import GROSS, TOKEN, client
 
 PASSWORD = "made-up password"
-
-
-@pytest.fixture
-def start(tmp_path, cleanup):
-    return lambda *ports, **options: cleanup(judder.serve(*ports, **{"db": tmp_path / "h.db", "listen": "0"} | options))
-
-
-def shows(service, text, path="/"):
-    return wait_until(lambda: text in (page := client().get(service.url + path).text) and page)
 
 
 @pytest.mark.parametrize(
@@ -74,6 +66,14 @@ def test_another_file_is_left_as_it_is(start, tmp_path):
         assert (tmp_path / name).read_bytes() == before
 
 
+def test_reading_a_history_needs_no_right_to_write_beside_it(start, tmp_path):
+    """As when the service has its own user, and is stopped."""
+    start().close()
+    before = set(tmp_path.iterdir())
+    assert judder.history(tmp_path / "history.db") == []
+    assert set(tmp_path.iterdir()) == before
+
+
 def test_with_no_password_it_answers_only_to_localhost(start):
     service = start()
     assert "No boards yet" in client().get(service.url, headers={"Host": "localhost:8417"}).text
@@ -81,7 +81,7 @@ def test_with_no_password_it_answers_only_to_localhost(start):
 
 
 def test_with_no_source_it_keeps_running(start):
-    waiting = threading.Thread(target=start().wait, daemon=True)
+    waiting = threading.Thread(target=start().service.wait, daemon=True)
     waiting.start()
     waiting.join(1)
     assert waiting.is_alive()
@@ -101,20 +101,21 @@ def test_the_password_guards_every_page_and_cannot_be_guessed_at_speed(start):
     assert [browser.post(f"{url}/login", {"password": "guess"}).status_code for _ in range(11)] == [403] * 10 + [429]
 
 
-def test_history_and_metrics_of_nodes(start, broker, publisher, tmp_path):
-    service, db = start(mqtt=broker.url), tmp_path / "h.db"
+def test_history_and_metrics_of_nodes(start, broker, publisher):
+    service = start(mqtt=broker.url)
+    db = service.db
     graded = {"machine": "running", "level": "warning", "rise": 9.5, "velocity": 4.25, "cause": "y 21-25 Hz up 9 dB"}
     publisher.publish("judder/old/verdict", verdict())  # firmware 0.1.0 sends no level
     publisher.publish("judder/old/alert", alert(1, age=3 * 86400))
     publisher.publish("judder/old/alert", alert(2, age=2 * 86400, time=86401.5))
     publisher.publish("judder/pump/status", status())
     publisher.publish("judder/pump/alert", alert(1, **graded))
-    assert re.findall(r"<h3>(\w+)", shows(service, "1 Warning")) == ["pump", "old"]
+    assert re.findall(r"<h3>(\w+)", service.shows("1 Warning")) == ["pump", "old"]
     for path in ("/machines/1", "/entries/1", "/machines/2?range=week", "/history?machine=2&before=2"):
-        assert client().get(service.url + path).status_code == 200
-    client().post(f"{service.url}/entries/2/acknowledge", {"who": "=Sam", "note": 'a "b",\nc'})
+        assert service.get(path)
+    service.post("/entries/2/acknowledge", who="=Sam", note='a "b",\nc')
 
-    families = text_string_to_metric_families(client().get(f"{service.url}/metrics").text)
+    families = text_string_to_metric_families(service.get("/metrics"))
     values = {(s.name, s.labels.get("machine")): s.value for family in families for s in family.samples}
     assert (values["judder_level", "pump"], values["judder_velocity_millimetres_per_second", "pump"]) == (2, 4.25)
     assert ("judder_rise_decibels", "old") not in values
@@ -125,7 +126,7 @@ def test_history_and_metrics_of_nodes(start, broker, publisher, tmp_path):
         ("pump", "alert", "warning", "y 21-25 Hz up 9 dB", ""),
         ("pump", "action", "", 'Acknowledged: a "b", c', "'=Sam"),
     ]
-    assert list(csv.DictReader(client().get(f"{service.url}/history.csv").text.splitlines())) == rows
+    assert list(csv.DictReader(service.get("/history.csv").splitlines())) == rows
     printed = cli.judder("history", "--db", db, "--days", 1, "--format", "json").stdout
     assert [json.loads(line)["who"] for line in printed.splitlines()] == ["", "=Sam"]
     table = cli.judder("history", "--machine", "old", env=os.environ | {"JUDDER_DB": str(db)}).stdout
@@ -133,38 +134,46 @@ def test_history_and_metrics_of_nodes(start, broker, publisher, tmp_path):
     with pytest.raises(judder.JudderError, match="no machine of that name"):
         judder.history(db, machine="fan")
 
-    assert "take no commands over MQTT" in client().post(f"{service.url}/machines/2/undo").text
+    assert "take no commands over MQTT" in service.post("/machines/2/undo")
     publisher.publish("judder/pump/availability", b"offline")
-    shows(service, "The board is offline, so it can take no action", "/entries/2")
-    assert "<h3>pump" not in client().post(f"{service.url}/machines/2/remove").text
+    service.shows("The board is offline, so it can take no action", "/entries/2")
+    assert "<h3>pump" not in service.post("/machines/2/remove")
     publisher.publish("judder/pump/status", status())
-    shows(service, "<h3>pump")
+    service.shows("<h3>pump")
+    assert "it was not removed" in service.post("/machines/2/remove")
 
 
 def test_a_new_board_learns_from_its_page(start, board):
     service = start(board(model=None, speed=60).port)
-    shows(service, "1 Not watched")
-    assert "holds no earlier model" in client().post(f"{service.url}/machines/1/undo").text
-    assert "Learning started" in client().post(f"{service.url}/machines/1/learn", {"seconds": 120}).text
-    shows(service, "learned on the board", "/machines/1")
-    shows(service, "1 OK")
+    service.shows("1 Not watched")
+    assert "holds no earlier model" in service.post("/machines/1/undo")
+    assert "Learning started" in service.post("/machines/1/learn", seconds=120)
+    service.shows("learned on the board", "/machines/1")
+    service.shows("1 OK")
 
 
 def test_an_alert_from_before_the_start_gets_its_spectrum_and_is_accepted_over_the_cable(start, board):
     feel(fan := board(), GROSS)
     wait_until(lambda: judder.status(fan.port).level == "danger")
     service = start(fan.port)
-    shows(service, "Along x, in dB", "/entries/1")
-    accept = f"{service.url}/machines/1/accept"
-    assert "are you sure?" in client().post(accept, {"entry": 1}).text
-    assert "Accepted as normal" in client().post(accept, {"entry": 1, "confirmed": ""}).text
-    shows(service, "1 OK")
+    service.shows("1 Danger")
+    service.shows("Along x, in dB", "/entries/1")
+    assert "are you sure?" in service.post("/machines/1/accept", entry=1)
+    assert "Accepted as normal" in service.post("/machines/1/accept", entry=1, confirmed="")
+    service.shows("1 OK")
+
+
+def test_past_alerts_are_asked_for_until_the_board_answers(start, board, cleanup, tmp_path):
+    cable = cleanup(Cable(tmp_path / "tty", board().port))
+    cable.to_board = lambda line: line.replace(b"past", b"pest")  # noise, which the board's checksum finds
+    start(str(cable.port))
+    wait_until(lambda: cable.heard.count(b"past") > ATTEMPTS)
 
 
 def test_a_firmware_that_cannot_learn_says_what_to_do(start, board):
     service = start(board(command=RUNTIMES["micropython"](), speed=2).port)
-    shows(service, "1 OK")
-    page = client().post(f"{service.url}/machines/1/learn", {"seconds": 300}).text
+    service.shows("1 OK")
+    page = service.post("/machines/1/learn", seconds=300)
     assert "<code>judder flash</code> gives it the C firmware" in page
 
 

@@ -6,6 +6,8 @@ from contextlib import closing
 
 import pytest
 
+from judder.network import dating
+from judder.service import delivery
 from support.board import RUNTIMES
 from support.cable import Cable, wait_until
 from support.cli import refusal
@@ -75,27 +77,28 @@ def test_a_real_node_s_alerts_survive_a_kill_a_broker_restart_and_a_full_disk(se
     assert sum(title.startswith("pump: danger") for title in webhook.titles) == 1  # they came so close together
 
 
-def test_an_alert_that_the_broker_gives_again_is_listed_once(serve, broker, publisher):
+def test_an_alert_that_the_broker_gives_again_is_listed_once(start, broker, publisher):
     for run in range(2):
-        served = serve("--mqtt", broker.url)
+        served = start(mqtt=broker.url)
         served.says("listening for nodes")
         for seq in range(1, 3 + 2 * run):
             publisher.publish("judder/pump/alert", warning(seq))
         publisher.publish("judder/pump/verdict", verdict(index=9), qos=0)
-        served.says("back to normal")
-        assert served.interrupt() == 0
+        served.says("the alert is over")
+        served.close()
     assert len(served.rows("alert")) == 2
 
 
-def test_an_alert_of_a_node_that_has_died_since_has_its_own_time(serve, broker, publisher):
-    served = serve("--mqtt", broker.url)
+def test_an_alert_of_a_node_that_has_died_since_has_its_own_time(start, broker, publisher, monkeypatch):
+    monkeypatch.setattr(dating, "VERDICT_WAIT", 0.1)
+    served = start(mqtt=broker.url)
     served.says("listening for nodes")
     publisher.publish("judder/pump/status", status())
     publisher.publish("judder/pump/verdict", verdict(time=90_000))
     served.shows("OK")
-    assert served.interrupt() == 0
+    served.close()
     publisher.publish("judder/pump/alert", warning(1, time=10_000))  # in place of a day's wait
-    served = serve("--mqtt", broker.url)
+    served = start(mqtt=broker.url)
     [row] = wait_until(lambda: served.rows("alert"))
     assert time.time() - row.time.timestamp() == pytest.approx(80_000, abs=120)
 
@@ -124,12 +127,7 @@ def test_it_waits_for_its_sources_and_a_wired_alert_waits_for_the_disk(serve, br
     assert [row.level for row in wait_until(lambda: served.rows("alert"))] == ["danger"]
 
 
-def test_a_wired_board_s_alerts_survive_a_kill(serve, board, webhook):
-    def start(*options):
-        served = serve("--port", fan.port, *options)
-        served.shows("1 OK")
-        return served
-
+def test_a_wired_board_s_alerts_survive_a_kill(serve, start, board, webhook):
     def buzzes():
         fan.control("clear frozen")  # any line will do
         return fan.world["buzzer"]
@@ -141,7 +139,8 @@ def test_a_wired_board_s_alerts_survive_a_kill(serve, board, webhook):
         wait_until(lambda: not buzzes())
 
     fan = board(speed=50)
-    served = start()
+    served = serve("--port", fan.port)
+    served.shows("1 OK")
     have_a_fault()
     wait_until(lambda: [row for row in served.rows("alert") if row.ended])
     served.close()
@@ -151,7 +150,7 @@ def test_a_wired_board_s_alerts_survive_a_kill(serve, board, webhook):
             db.execute("UPDATE entries SET at = at + 1e4, ended = ended + 1e4")
         for _ in range(missed):
             have_a_fault()
-        with closing(start("--notify", webhook.url, "--delay", 0)) as served:
+        with closing(start(fan.port, notify=[webhook.url], delay=0)) as served:
             wait_until(lambda: len(served.rows("alert")) >= listed and webhook.titles)  # noqa: B023
             rows = served.rows("alert")
         assert len(rows) == listed
@@ -178,9 +177,10 @@ def test_a_message_is_tried_until_it_is_delivered_across_a_kill(serve, broker, p
     assert TOKEN not in shown + first.stderr + second.stderr + second.db.read_text("latin-1")
 
 
-def test_a_whole_plant_s_trouble_comes_as_a_few_messages(serve, broker, publisher, webhook):
+def test_a_whole_plant_s_trouble_comes_as_a_few_messages(start, broker, publisher, webhook, monkeypatch):
+    monkeypatch.setattr(delivery, "FIRST_RETRY", 0.1)
     webhook.status = 503
-    served = serve("--mqtt", broker.url, "--notify", webhook.url)
+    served = start(mqtt=broker.url, notify=[webhook.url])
     served.says("listening for nodes")
     for number in range(30):
         publisher.publish(f"judder/pump{number}/alert", warning(1))

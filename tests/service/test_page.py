@@ -1,10 +1,12 @@
 """The page in a real browser, on a phone's screen, with the real firmware behind it."""
 
+import math
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from selenium.webdriver.support.wait import WebDriverWait
 
 import judder
 from support import machines
@@ -23,8 +25,11 @@ class Phone:
     def open(self, url):
         self.browser.get(url)
 
+    def until(self, script, *arguments):
+        WebDriverWait(self.browser, 60, 0.1).until(lambda browser: browser.execute_script(script, *arguments))
+
     def shows(self, text):
-        wait_until(lambda: text in self.browser.execute_script("return document.body?.innerText ?? ''"))
+        self.until("return document.body?.innerText.includes(arguments[0])", text)
         assert self.browser.execute_script("return document.documentElement.scrollWidth") <= 390
 
     def press(self, text):
@@ -35,7 +40,7 @@ class Phone:
             target?.click();
             return Boolean(target)
         """
-        wait_until(lambda: self.browser.execute_script(script, text))
+        self.until(script, text)
 
     def type(self, **fields):
         for name, text in fields.items():
@@ -45,8 +50,10 @@ class Phone:
         """The largest value of each trace in the first chart there."""
         plot = wait_until(lambda: self.browser.find_elements("css selector", f"#{box} .plot"))[0]
         wait_until_drawn(self.browser, plot)
-        script = "return Object.fromEntries(arguments[0].data.map((t) => [t.name, Math.max(...t.y.filter(isFinite))]))"
-        return self.browser.execute_script(script, plot)
+        largest = {}
+        for name, values in self.browser.execute_script("return arguments[0].data.map((t) => [t.name, t.y])", plot):
+            largest[name] = max([largest.get(name, -math.inf), *(value for value in values if value is not None)])
+        return largest
 
 
 @pytest.fixture(scope="module")
@@ -63,8 +70,8 @@ def buzzes(board):
     return bool(board.world["buzzer"])
 
 
-def test_a_fault_is_one_message_and_one_entry_and_accepting_it_quiets_the_board(phone, board, broker, webhook, serve):
-    served = serve("--mqtt", broker.url, "--notify", webhook.url)
+def test_a_fault_is_one_message_and_one_entry_and_accepting_it_quiets_the_board(phone, board, broker, webhook, start):
+    served = start(mqtt=broker.url, notify=[webhook.url])
     phone.open(served.url)
     phone.shows("No boards yet")
     fan = board()
@@ -115,9 +122,9 @@ def test_a_fault_is_one_message_and_one_entry_and_accepting_it_quiets_the_board(
     phone.browser.get_log("browser")
 
 
-def test_another_site_in_the_same_browser_can_neither_read_nor_press(phone, webhook, tmp_path, cleanup):
-    db, password = tmp_path / "history.db", "made-up pässword"
-    service = cleanup(judder.serve(db=db, listen="0", password=password, notify=[webhook.url]))
+def test_another_site_in_the_same_browser_can_neither_read_nor_press(phone, webhook, start, tmp_path, cleanup):
+    password = "made-up pässword"
+    service = start(password=password, notify=[webhook.url])
     phone.open(f"{service.url}/setup")
     phone.type(who="Sam", password=password)
     phone.press("Log in")

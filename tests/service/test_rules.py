@@ -98,6 +98,29 @@ def test_a_message_says_what_changed_how_much_and_since_when(plant):
     assert tone == "warning"
 
 
+@pytest.mark.parametrize(
+    ("cause", "words"),
+    [
+        ("y impacts up 6 dB", "Impacts along y are 2.0 times (6 dB) stronger than when healthy."),
+        ("impacts 87 a second up 20 dB", "Impacts that repeat 87 times a second are 10 times (20 dB) stronger than"),
+        ("overall up 6 dB", "The vibration is 2.0 times (6 dB) stronger than when healthy."),
+        ("z MAD down 6 dB on average", "along z is 2.0 times (6 dB) weaker than when healthy, on average over"),
+        ("x 3-5 Hz up 6 dB in bursts", "at 3-5 Hz along x is 2.0 times (6 dB) stronger than when healthy, in bursts."),
+        ("x MAD high", "The vibration along x is stronger than when healthy."),
+        ("velocity 7.5 mm/s", "The vibration has passed its limit, at 7.5 mm/s. It began"),
+    ],
+)
+def test_each_kind_of_cause_is_put_into_words(plant, cause, words):
+    [(_, body, _)] = plant.live(10, verdict("warning", cause)).sent
+    assert words in body
+
+
+def test_a_machine_that_was_switched_off_in_an_alert_is_not_called_normal(plant):
+    plant.live(60, verdict("danger")).live(400, verdict(machine="stopped"))
+    assert plant.titles == ["pump: danger", "pump: the alert is over"]
+    assert "The machine is stopped, so nothing is known of its health." in plant.sent[1][1]
+
+
 def test_each_escalation_is_sent_and_every_level_is_kept(plant):
     levels = ["changed", "warning", "danger", "warning", "danger"]
     for level in levels:

@@ -1,7 +1,5 @@
 """Sending learn, accept, undo and silence to a machine's board, or saying why that cannot be done."""
 
-from typing import NamedTuple
-
 from judder.errors import JudderError
 from judder.network.remote import why_not
 from judder.service import wording
@@ -16,12 +14,6 @@ DONE = {
 }
 
 
-class Order(NamedTuple):
-    action: str  # one of DONE
-    seconds: int  # to learn for
-    confirmed: bool
-
-
 def obstacle(machine: Machine, action: str) -> str:
     """Why its board can take no action now, and what to do about that; empty if it can be tried."""
     if Kind.OUTAGE in machine.open or not machine.health:
@@ -31,15 +23,19 @@ def obstacle(machine: Machine, action: str) -> str:
     return ""
 
 
-def carry_out(watch: Watch, machine: Machine, order: Order, alert: Entry | None) -> str:
-    """Gives what was done. Raises ConfirmationError if the board would obey a confirmed order, or else JudderError."""
-    if reason := obstacle(machine, order.action):
+def carry_out(watch: Watch, machine: Machine, action: str, alert: Entry | None, seconds: int, confirmed: bool) -> str:
+    """Gives what was done. `alert` is the one on whose page the button was, and `seconds` is how long to learn for.
+
+    Raises ConfirmationError if the board would obey once `confirmed`, or else JudderError.
+    """
+    if reason := obstacle(machine, action):
         raise JudderError(reason)
-    if order.action in ("accept", "silence") and alert is not machine.open.get(Kind.ALERT, False):
-        raise JudderError("that alert is over, so nothing was done")  # a page left open must not teach another fault
-    seconds = order.seconds if order.action == "learn" else None
+    # A page that was left open must not teach the board a later fault.
+    if action in ("accept", "silence") and (not alert or alert is not machine.open.get(Kind.ALERT)):
+        raise JudderError("that alert is over, so nothing was done")
+    learn_for = seconds if action == "learn" else None
     if cable := watch.cables.get(machine.source):
-        cable.act(order.action, confirmed=order.confirmed, seconds=seconds)
+        cable.act(action, confirmed=confirmed, seconds=learn_for)
     elif watch.network:
-        watch.network.act(machine.name, order.action, confirmed=order.confirmed, seconds=seconds)
-    return DONE[order.action].format(wording.duration(order.seconds))
+        watch.network.act(machine.name, action, confirmed=confirmed, seconds=learn_for)
+    return DONE[action].format(wording.duration(seconds))

@@ -16,6 +16,8 @@ from judder.service.store import Store
 FIRST_RETRY, LONGEST_RETRY = 2.0, 300.0  # seconds
 SINGLY_MAX = 3  # messages; when more wait, as after a power cut in a whole plant, they go as one
 LISTED_MAX = 20  # titles in such a message
+WAITING_MAX = 10_000  # messages, which bounds the memory if an address never works; the history has their entries
+POLL_EVERY = 0.25  # seconds
 TONES = ("failure", "warning", "info", "success")  # the most urgent first
 
 
@@ -27,7 +29,6 @@ class Address:
     key: str
     client: apprise.Apprise = field(repr=False)
     failing: bool = False
-    wake: threading.Event = field(default_factory=threading.Event)
     sending: threading.Lock = field(default_factory=threading.Lock)
 
     def send(self, title: str, body: str, tone: str) -> bool:
@@ -57,6 +58,7 @@ class Outbox:
         self.waiting = store.load(Message)
         self._store, self._lock = store, lock
         self._held: list[Message] = []
+        self._drop_finished()  # an address that they waited for may have been taken away
 
     def add(self, title: str, body: str, tone: str) -> None:
         if self.addresses:
@@ -64,39 +66,45 @@ class Outbox:
 
     def release(self) -> None:
         """Call it once the store has tried to write, so that a crash does not have a message made and sent anew."""
-        self.waiting += self._held
-        for address in self.addresses if self._held else ():
-            address.wake.set()
-        self._held = []
+        if self._held:
+            self.waiting += self._held
+            self._held = []
+            self._drop_finished()
 
     def deliver(self, address: Address, stop: threading.Event, tell: Callable[[str], None]) -> None:
         """Serve one address until `stop`. Each has a thread, so that one that hangs holds up no other."""
         retry = FIRST_RETRY
         while not stop.is_set():
-            address.wake.clear()
             with self._lock:
                 due = [message for message in self.waiting if address.key not in message.delivered]
             batch = due if len(due) > SINGLY_MAX else due[:1]
             if not batch:
-                address.wake.wait(1)
+                stop.wait(POLL_EVERY)
             elif address.send(*_as_one(batch)):
                 address.failing, retry = False, FIRST_RETRY
                 self._mark_delivered(batch, address)
             else:
                 if not address.failing:
-                    tell(f"A notification could not be delivered to address {address.name}; it is tried until it is.")
+                    tell(f"A notification could not be delivered to address {address.name}; judder keeps trying.")
                 address.failing = True
                 stop.wait(retry)
                 retry = min(2 * retry, LONGEST_RETRY)
 
     def _mark_delivered(self, batch: list[Message], address: Address) -> None:
-        everyone = {address.key for address in self.addresses}
         with self._lock:
             for message in batch:
                 message.delivered.append(address.key)
-                (self._store.delete if everyone.issubset(message.delivered) else self._store.save)(message)
-            self.waiting = [message for message in self.waiting if not everyone.issubset(message.delivered)]
+                self._store.save(message)
+            self._drop_finished()
             self._store.flush(time.time())  # at once, since a crash before it has the message sent again
+
+    def _drop_finished(self) -> None:
+        """Forget the messages that every address has, and the oldest if too many wait."""
+        everyone = {address.key for address in self.addresses}
+        unfinished = [message for message in self.waiting if not everyone.issubset(message.delivered)][-WAITING_MAX:]
+        for message in set(self.waiting).difference(unfinished):
+            self._store.delete(message)
+        self.waiting = unfinished
 
 
 def _as_one(batch: list[Message]) -> tuple[str, str, str]:

@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 from judder import virtual
 from judder.board.events import Health
 from judder.board.link import Link
-from judder.model import Model
 from judder.pipeline import constants
 from judder.pipeline.verdicts import Verdict
 from judder.service.journal import Journal
@@ -25,7 +24,6 @@ from judder.service.store import Store
 from judder.service.trends import DAY
 from judder.training.trainer import train
 from judder.virtual.synthetic import fan
-from judder_export.arrays import Floats
 
 RATE = 200  # Hz
 LOOP = np.arange(900 * RATE) / RATE  # the seconds of each machine's replay
@@ -64,16 +62,13 @@ def demo_plant(tell: Callable[[str], None]) -> Iterator[tuple[tuple[str, ...], P
                 board = stack.enter_context(virtual.serve(model, [replay], sensor="msa301", rate=RATE, command=command))
                 with Link(board.port) as link:
                     health = link.health()
-                _make_up_past(store, machine, health, _usual(model, healthy[-1]) if model else None)
+                _make_up_past(store, machine, health, list(model.score(healthy[-1], rate=RATE)) if model else [])
                 ports.append(board.port)
         yield tuple(ports), path
 
 
-def _usual(model: Model, healthy: Floats) -> list[Verdict]:
-    return list(model.score(healthy, rate=RATE))
-
-
-def _make_up_past(store: Store, machine: DemoMachine, health: Health, usual: list[Verdict] | None) -> None:
+def _make_up_past(store: Store, machine: DemoMachine, health: Health, usual: list[Verdict]) -> None:
+    """`usual` are its healthy verdicts. With none, the machine is new and has no past."""
     now = time.time()
     # Closer together towards the present, where the page shows more detail.
     times = np.r_[np.arange(-30 * DAY, -DAY, 1800), np.arange(-DAY, -3600, 240), np.arange(-3600, 0, 10)]
@@ -85,7 +80,6 @@ def _make_up_past(store: Store, machine: DemoMachine, health: Health, usual: lis
     record.label = machine.label
     ended, days, decibels = machine.fault
     for number, ago in enumerate(times.tolist() if usual else ()):
-        assert usual
         share = 1 + (ago / DAY + ended) / days if days else 0  # of the fault's course
         verdict = _made_up(usual[number % len(usual)], ago, decibels * share if 0 < share < 1 else 0)
         if 0 in machine.speeds and (ago / 3600) % 6 > 4:

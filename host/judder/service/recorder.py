@@ -1,6 +1,7 @@
 """From the boards' events to entries and trends."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -39,14 +40,14 @@ class Recorder:
         self.waiting: dict[str, str] = {}  # why each port has no board, if it has none
         self._journal, self._store, self._ports, self._started = journal, journal.store, ports, now
         self._named = {machine.name: machine for machine in journal.machines.values()}
-        by_age = sorted(journal.machines.values(), key=lambda machine: machine.seen)
-        self.last_on = {machine.source: machine for machine in by_age if machine.source in ports}
-        self._recent: dict[Machine, _Recent] = {}
+        self._last_on: dict[str, Machine] = {}  # by port
+        self._recent = defaultdict[Machine, _Recent](_Recent)
         if (alive := self._store.installation.alive) and alive < now:
             self._store.add(Entry, None, Kind.OUTAGE, alive, now, "judder serve was not running", acknowledged=True)
 
     def take(self, event: Event, now: float) -> None:
-        if not (machine := self._machine_of(event, now)):
+        find = self._machine_on_port if event.source in self._ports else self._machine_of_node
+        if not (machine := find(event, now)):
             return
         if isinstance(event, Verdict):
             self._take_verdict(machine, event, now)
@@ -55,7 +56,7 @@ class Recorder:
         elif isinstance(event, Offline):
             self._go_offline(machine, event.reason, now)
         elif isinstance(event, Evidence):
-            self._recent.setdefault(machine, _Recent()).evidence = event
+            self._recent[machine].evidence = event
             self._keep_evidence(machine)
         elif isinstance(event, Gone):
             self._journal.hide(machine, now)
@@ -66,28 +67,32 @@ class Recorder:
 
     def review(self, now: float) -> None:
         if now - self._started > MISSING_AFTER:
-            for machine in self._journal.machines.keys() - {machine.id for machine in self._recent}:
-                self._go_offline(self._journal.machines[machine], "it has not reported since the start", self._started)
+            for machine in self._journal.machines.values():
+                if machine not in self._recent:
+                    self._go_offline(machine, "it has not reported since the start", self._started)
 
-    def _machine_of(self, event: Event, now: float) -> Machine | None:
-        if event.source not in self._ports:
-            machine = self._named.get(event.source)
-            if not machine and not isinstance(event, Gone):
-                machine = self._admit(event.source, event, now)
-            return None if machine and machine.wired else machine  # the cable tells the same
-        machine = self.last_on.get(event.source)
-        if isinstance(event, Health):
-            self.waiting.pop(event.source, None)
+    def _machine_of_node(self, event: Event, now: float) -> Machine | None:
+        machine = self._named.get(event.source)
+        if not machine and not isinstance(event, Gone):
+            machine = self._admit(event.source, event, now)
+        return None if machine and machine.wired else machine  # the cable tells the same
+
+    def _machine_on_port(self, event: Event, now: float) -> Machine | None:
+        """Ports change places at a restart, so a port has no machine until a status has named its board."""
+        port = event.source
+        machine = self._last_on.get(port)
+        if machine and not (machine.wired and machine.source == port):
+            machine = None
+        if isinstance(event, Offline):
+            self.waiting[port] = event.reason
+        elif isinstance(event, Health):
+            self.waiting.pop(port, None)
             name = event.name or event.board
-            if machine and machine.wired and machine.name != name and machine.source == event.source:
+            if machine and machine.name != name:
                 self._go_offline(machine, "another board has taken its port", now)
             if machine := self._named.get(name) or self._admit(name, event, now):
-                self.last_on[event.source], machine.source, machine.wired = machine, event.source, True
-            return machine
-        if isinstance(event, Offline):
-            self.waiting[event.source] = event.reason
-        # Ports change places at a restart, so until a status has named the board, its verdicts may be another's.
-        return machine if machine and machine.wired and machine.source == event.source else None
+                self._last_on[port], machine.source, machine.wired = machine, port, True
+        return machine
 
     def _admit(self, name: str, event: Event, now: float) -> Machine | None:
         if len(self._named) >= MACHINES_MAX:
@@ -103,10 +108,10 @@ class Recorder:
         machine.seen, machine.source, machine.hidden = now, source, False
         if Kind.OUTAGE in machine.open:
             self._journal.end(machine, Kind.OUTAGE, now)
-        return self._recent.get(machine) or self._recent.setdefault(machine, _Recent())
+        return self._recent[machine]
 
     def _go_offline(self, machine: Machine, reason: str, now: float) -> None:
-        self._recent[machine] = _Recent(notices=self._recent.get(machine, _Recent()).notices)
+        self._recent[machine] = _Recent(notices=self._recent[machine].notices)
         machine.wired, machine.verdict = False, None
         if not machine.hidden:
             self._journal.begin(machine, Kind.OUTAGE, now, reason)
@@ -126,9 +131,11 @@ class Recorder:
             return
         # A node's alert messages come in order and are never lost, so they decide. Its verdicts overrule them only
         # where none comes: when a level eases, after a reset, or for an alert from before the service first listened.
-        since, first = recent.differing = recent.differing or (now, verdict)
+        recent.differing = recent.differing or (now, verdict)
+        since, first = recent.differing
         if not isinstance(verdict, Relayed) or now - since >= OVERRULED_AFTER:
-            self._journal.set_level(machine, first if first.level == verdict.level != "" else verdict, since)
+            is_same_level = verdict.level and verdict.level == first.level
+            self._journal.set_level(machine, first if is_same_level else verdict, since)
             self._keep_evidence(machine)
             recent.differing = None
 
@@ -188,7 +195,7 @@ class Recorder:
 
     def _take_notice(self, machine: Machine, text: str, now: float) -> None:
         """A bad cable can bring the same notice every second, with only its numbers changed."""
-        said, kind = self._recent.setdefault(machine, _Recent()).notices, re.sub(r"[\d,]", "", text)
+        said, kind = self._recent[machine].notices, re.sub(r"[\d,]", "", text)
         if now - said.get(kind, 0) >= REPEAT_NOTICE_AFTER:
             said[kind] = now
             self._journal.add(machine, Kind.NOTICE, now, text)

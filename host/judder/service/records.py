@@ -24,7 +24,7 @@ class Kind(StrEnum):
     NOTICE = "notice"
 
 
-PROBLEMS = (Kind.ALERT, Kind.SENSOR_FAULT, Kind.NO_MODEL, Kind.OUTAGE)
+PROBLEMS = (Kind.ALERT, Kind.SENSOR_FAULT, Kind.OUTAGE, Kind.NO_MODEL)  # the most urgent first
 
 
 @dataclass(eq=False)

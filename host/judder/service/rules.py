@@ -47,7 +47,7 @@ class Rules:
         self._review(machine, incident, entry, at)
 
     def review(self, now: float) -> None:
-        """Call it about once a second."""
+        """Call it at least once a second."""
         for (machine, _), (incident, entry) in list(self._incidents.items()):
             self._review(machine, incident, entry, now)
 
@@ -58,13 +58,12 @@ class Rules:
         if is_news and (concern in AT_ONCE or has_lasted) and not _is_explained(machine, entry):
             incident.told.append(concern)
             self._store.save(incident)
-            title, body = wording.problem_message(machine, entry, incident)
-            self._tell(entry, title, body, {"danger": "failure", Kind.STOP: "info"}.get(concern, "warning"))
+            self._tell(entry, *wording.problem_message(machine, entry, incident))
         if entry.ended and (now - entry.ended >= self._delay or entry.kind == Kind.STOP):
             del self._incidents[machine, entry.kind]
             self._store.delete(incident)
             if incident.told and entry.kind != Kind.STOP and not machine.hidden:
-                self._tell(entry, *wording.recovery_message(machine, entry, incident), "success")
+                self._tell(entry, *wording.recovery_message(machine, entry, incident))
 
     def _tell(self, entry: Entry, title: str, body: str, tone: str) -> None:
         self._send(title, f"{body}\n{self._url}/entries/{entry.id}" if self._url else body, tone)

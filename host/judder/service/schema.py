@@ -64,7 +64,10 @@ def open_for_writing(path: Path) -> sqlite3.Connection:
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
     if not path.is_file():
         raise JudderError(f"{path}: there is no history here; `judder serve` keeps one, or give --db")
-    with _explained(path), closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
+    # With no log beside it, nobody is writing. Unless it is told so, SQLite makes one, which the folder may not allow.
+    file = path.resolve()
+    access = "mode=ro" if Path(f"{file}-wal").exists() else "immutable=1"
+    with _explained(path), closing(sqlite3.connect(f"{file.as_uri()}?{access}", uri=True)) as db:
         _check(db, path)
         db.row_factory = sqlite3.Row
         yield db

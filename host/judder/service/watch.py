@@ -10,18 +10,17 @@ from functools import partial
 from judder.board import holding
 from judder.board.events import Notice, Offline
 from judder.board.sources import Receipt, SerialSource, Source, merge
-from judder.errors import JudderError
 from judder.network.broker import Broker
 from judder.network.source import NetworkSource
-from judder.service.catching_up import list_missed, past_alerts
+from judder.service.catching_up import CatchingUp
 from judder.service.delivery import Address, Outbox
 from judder.service.journal import Journal
 from judder.service.recorder import Recorder
-from judder.service.records import Entry, Kind, Machine
 from judder.service.rules import Rules
 from judder.service.store import Store
 
 TICK = 0.25  # seconds
+DELIVERY_WAIT = 10.0  # seconds for which a stop waits for a message on its way, which would else be sent again
 SETTLING = 10.0  # seconds after the start for which nothing counts as having lasted, as its end may wait at the broker
 
 
@@ -61,25 +60,35 @@ class Watch:
         self.recorder = Recorder(self.journal, self.cables, time.time())
         self._trouble = ""  # the store's, as last told
         self._receipts: list[Receipt] = []
-        self._asked: dict[Machine, Entry] = {}  # the alert whose evidence was last asked for
-        self._caught_up: set[Machine] = set()  # since they were last off their cables
+        self._catching_up = CatchingUp(self.journal, self.cables, self.lock)
+        self._settled_at = time.monotonic() + min(SETTLING, settings.delay)
 
     @contextmanager
     def running(self) -> Iterator[None]:
         with ExitStack() as stack:
-            stack.callback(self.flush, with_trends=True)
-            for address in self.outbox.addresses:  # a message on its way at the end is simply sent again
-                self._start(partial(self.outbox.deliver, address, self.stop, self._tell))
-            stack.callback(self._start(self._keep).join)
+            stack.callback(lambda: self.flush(time.time(), with_trends=True))
+            for address in self.outbox.addresses:
+                thread = self._start(partial(self.outbox.deliver, address, self.stop, self._tell))
+                stack.callback(thread.join, DELIVERY_WAIT)
+            stack.callback(self._start(self._keep_reviewing).join)
             if self.cables or self.network:
                 stack.callback(self._start(self._follow).join)
             stack.callback(self.stop.set)
             yield
 
-    def flush(self, with_trends: bool = False) -> None:
+    def review(self, now: float) -> None:
+        """Do what has come due: notice the silent boards, make messages, write the history and ask the boards."""
+        with self.lock:
+            self.recorder.review(now)
+            if time.monotonic() >= self._settled_at:
+                self._rules.review(now)
+            self.flush(now, self.store.trends_are_due(now))
+            for question in self._catching_up.questions(now):
+                self._start(question)
+
+    def flush(self, now: float, with_trends: bool) -> None:
         """Write the history. Only then is the broker told that it may forget its alerts."""
         with self.lock:
-            now, trouble = time.time(), self._trouble
             if with_trends:
                 for machine in self.journal.machines.values():
                     machine.boots = self._boots.get(machine.name, {})
@@ -88,11 +97,11 @@ class Watch:
                 for receipt in self._receipts:
                     receipt.confirm()
                 self._receipts.clear()
-            if self.store.trouble and not trouble:
+            if self.store.trouble and not self._trouble:
                 text = f"{self.store.trouble}. Alerts are still sent, and are kept in memory until there is room."
                 self._tell(text)
                 self.outbox.add("judder: the history cannot be written", text, "failure")
-            elif trouble and not self.store.trouble:
+            elif self._trouble and not self.store.trouble:
                 self._tell("The history is being written again.")
             self._trouble = self.store.trouble
             self.outbox.release()
@@ -116,7 +125,9 @@ class Watch:
         return thread
 
     def _follow(self) -> None:
-        sources: list[Source] = [*self.cables.values(), *filter(None, [self.network])]
+        sources: list[Source] = list(self.cables.values())
+        if self.network:
+            sources.append(self.network)
         broker = str(self.settings.broker)
         with closing(merge(sources, self.stop, self._keep_receipt)) as events:
             for event in events:
@@ -132,53 +143,11 @@ class Watch:
         with self.lock:
             self._receipts.append(receipt)
 
-    def _keep(self) -> None:
-        started = time.monotonic()
+    def _keep_reviewing(self) -> None:
         with holding.announced(self._held_ports, self.settings.url) as renew:
             while not self.stop.wait(TICK):
                 renew()
-                with self.lock:
-                    now = time.time()
-                    self.recorder.review(now)
-                    if time.monotonic() - started > min(SETTLING, self.settings.delay):
-                        self._rules.review(now)
-                    self.flush(self.store.trends_are_due(now))
-                    self._ask_for_evidence(now)
-                    self._catch_up()
+                self.review(time.time())
 
     def _held_ports(self) -> list[str]:
         return [held for cable in self.cables.values() if (held := cable.held)]
-
-    def _catch_up(self) -> None:
-        def ask(machine: Machine, cable: SerialSource) -> None:
-            alerts = past_alerts(cable)
-            with self.lock:
-                if self.store.flush(time.time()):
-                    list_missed(self.journal, machine, alerts)
-                else:
-                    self._caught_up.discard(machine)
-
-        wired = {machine for machine in self.recorder.last_on.values() if machine.wired and machine.verdict}
-        self._caught_up &= wired
-        for machine in () if self.store.trouble else wired - self._caught_up:
-            self._caught_up.add(machine)
-            self._start(partial(ask, machine, self.cables[machine.source]))
-
-    def _ask_for_evidence(self, now: float) -> None:
-        """A board sends it unasked as an alert begins, but the service may not have been listening then."""
-        for machine in self.recorder.last_on.values():
-            alert = machine.open.get(Kind.ALERT)
-            if (
-                machine.wired
-                and alert
-                and not alert.evidence
-                and now - alert.at > 1
-                and self._asked.get(machine) != alert
-            ):
-                self._asked[machine] = alert
-                self._start(partial(_request_evidence, self.cables[machine.source]))
-
-
-def _request_evidence(cable: SerialSource) -> None:
-    with suppress(JudderError):  # not every firmware keeps it
-        cable.act("evidence")

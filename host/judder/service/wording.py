@@ -19,7 +19,7 @@ HEADLINES = {
     Kind.NOTICE: "Notice",
 }
 RECOVERIES = {
-    Kind.ALERT: "back to normal",
+    Kind.ALERT: "the alert is over",
     Kind.SENSOR_FAULT: "the sensor works again",
     Kind.NO_MODEL: "watched again",
     Kind.OUTAGE: "back online",
@@ -57,13 +57,13 @@ def in_words(cause: str) -> str:
     """A board's cause, such as "y 21-25 Hz up 9 dB", as a sentence. Firmware 0.1.0 says high or low, with no size."""
     if match := re.fullmatch(r"(?:([xyz]) )?(.+?) (up|down|high|low)(?: (\d{1,3}) dB)?(.*)", cause):
         axis, what, direction, decibels, manner = match.groups("")
-        subject = {"impacts": "Impacts", "MAD": "The vibration", "overall": "The vibration"}.get(what)
-        subject = (subject or f"The vibration at {what}") + (f" along {axis}" if axis else "")
+        subject = f"{_subject(what)} along {axis}" if axis else _subject(what)
         change = "stronger" if direction in ("up", "high") else "weaker"
         if decibels:
             ratio = 10 ** (int(decibels) / 20)
-            change = f"{ratio:,.{int(ratio < 10)}f} times ({decibels} dB) {change}"
-        verb = "are" if what == "impacts" else "is"
+            times = f"{ratio:.1f}" if ratio < 10 else f"{ratio:,.0f}"
+            change = f"{times} times ({decibels} dB) {change}"
+        verb = "are" if what.startswith("impacts") else "is"
         return f"{subject} {verb} {change} than when healthy{_MANNERS.get(manner, manner)}."
     if cause.startswith("velocity "):
         return f"The vibration has passed its limit, at {cause.removeprefix('velocity ')}."
@@ -71,10 +71,18 @@ def in_words(cause: str) -> str:
     return known.get(cause) or sentence(cause)
 
 
+def _subject(what: str) -> str:
+    if match := re.fullmatch(r"impacts (\d+) a second", what):
+        return f"Impacts that repeat {match[1]} times a second"
+    known = {"impacts": "Impacts", "MAD": "The vibration", "overall": "The vibration"}
+    return known.get(what, f"The vibration at {what}")
+
+
 def sentence(text: str) -> str:
-    if not text or text.startswith("judder"):
-        return text and f"{text}."
-    return f"{text[0].upper()}{text[1:].rstrip('.')}."
+    if not text:
+        return ""
+    first = text[0] if text.startswith("judder") else text[0].upper()
+    return f"{first}{text[1:].rstrip('.')}."
 
 
 def duration(seconds: float) -> str:
@@ -91,21 +99,28 @@ def clock(at: float) -> str:
     return f"{moment:%a} {moment.day} {moment:%b}{year}, {moment:%H:%M}"
 
 
-def problem_message(machine: Machine, entry: Entry, incident: Incident) -> tuple[str, str]:
-    """A title and a body."""
+def problem_message(machine: Machine, entry: Entry, incident: Incident) -> tuple[str, str, str]:
+    """A title, a body and a tone."""
     if entry.kind == Kind.STOP:
-        return f"{machine.title}: finished", f"It stopped on {clock(entry.at)}."
+        return f"{machine.title}: finished", f"It stopped on {clock(entry.at)}.", "info"
     parts = [explanation(entry)]
     if entry.velocity is not None and not entry.text.startswith(("velocity", "machine stopped")):
         parts.append(f"Its velocity is {entry.velocity:.1f} mm/s.")
     parts.append(f"It began on {clock(incident.began)}{_repeats(incident)}.")
-    return f"{machine.title}: {headline(entry).lower()}", " ".join(parts)
+    tone = "failure" if concern(entry.level, entry.text) == "danger" else "warning"
+    return f"{machine.title}: {headline(entry).lower()}", " ".join(parts), tone
 
 
-def recovery_message(machine: Machine, entry: Entry, incident: Incident) -> tuple[str, str]:
+def recovery_message(machine: Machine, entry: Entry, incident: Incident) -> tuple[str, str, str]:
+    """A title, a body and a tone. Switching a machine off ends its alert, but does not make it normal."""
     ended = entry.ended or entry.at
+    title = f"{machine.title}: {RECOVERIES[Kind(entry.kind)]}"
     body = f"It ended on {clock(ended)}, after {duration(ended - incident.began)}{_repeats(incident)}."
-    return f"{machine.title}: {RECOVERIES[Kind(entry.kind)]}", body
+    if entry.kind != Kind.ALERT:
+        return title, body, "success"
+    if machine.state == "stopped":
+        return title, f"{body} The machine is stopped, so nothing is known of its health.", "info"
+    return f"{machine.title}: back to normal", body, "success"
 
 
 def _repeats(incident: Incident) -> str:

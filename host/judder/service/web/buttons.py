@@ -31,9 +31,9 @@ def act(number: int, action: str) -> ResponseReturnValue:
     machine = find_machine(number)
     entry = find_entry(request.form.get("entry", 0, int)) if "entry" in request.form else None
     back = f"/entries/{entry.id}" if entry else f"/machines/{number}"
-    order = actions.Order(action, request.form.get("seconds", 0, int), "confirmed" in request.form)
+    seconds, confirmed = request.form.get("seconds", 0, int), "confirmed" in request.form
     try:
-        done = actions.carry_out(watch(), machine, order, entry)
+        done = actions.carry_out(watch(), machine, action, entry, seconds, confirmed)
     except ConfirmationError as error:
         doubt = error.reason.removeprefix(f"{machine.source}: ")
         return render("confirm.html", machine=machine, action=action, doubt=doubt, form=request.form, back=back)
@@ -61,6 +61,9 @@ def rename(number: int) -> ResponseReturnValue:
 def remove(number: int) -> ResponseReturnValue:
     with watch().lock:
         machine = find_machine(number)
+        if Kind.OUTAGE not in machine.open:  # since the page was drawn; removing it would end an alert that lasts
+            flash("It is back online, so it was not removed.", "refused")
+            return redirect(f"/machines/{number}", 303)
         watch().journal.hide(machine, time.time())
         _record(machine, "Removed from the page")
     flash(f"{machine.title} is removed: It comes back if its board reports again.", "done")

@@ -12,7 +12,7 @@ from judder.service.records import PROBLEMS, Entry, Kind, Machine
 from judder.service.trends import DAY
 from judder.service.web import charts
 from judder.service.web.rendering import render, watch
-from judder.service.web.summaries import summary, tone_of
+from judder.service.web.summaries import summary
 
 RANGES = {"hour": 3600, "day": DAY, "week": 7 * DAY, "month": 30 * DAY, "year": 365 * DAY}  # seconds
 MACHINES_A_PAGE, ENTRIES_A_PAGE, RECENT_ENTRIES = 60, 30, 8
@@ -49,7 +49,6 @@ def overview() -> str:
         wanted=wanted,
         following=skipped + len(cards) if skipped + len(cards) < len(matching) else None,
         recent=recent,
-        tone_of=tone_of,
     )
 
 
@@ -71,7 +70,6 @@ def machine_page(number: int) -> str:
             run_hours=[trends.run_hours(db, number, start, now) for start in (since, 0)],
             entries=queries.entries(db, NOTABLE, number, limit=RECENT_ENTRIES),
             obstacle=actions.obstacle(machine, "learn"),
-            tone_of=tone_of,
         )
 
 
@@ -93,7 +91,6 @@ def entry_page(number: int) -> str:
             charts=charts.trend_charts(trend, since, until, only=2),
             spectra=entry.evidence and charts.spectra(entry.evidence),
             obstacle=actions.obstacle(machine, "accept"),
-            tone_of=tone_of,
         )
 
 
@@ -107,7 +104,7 @@ def history_page() -> str:
             db, list(Kind) if everything else NOTABLE, machine.id if machine else None, before, ENTRIES_A_PAGE
         )
     older = found[-1].id if len(found) == ENTRIES_A_PAGE else None
-    return render("history.html", entries=found, machine=machine, everything=everything, older=older, tone_of=tone_of)
+    return render("history.html", entries=found, machine=machine, everything=everything, older=older)
 
 
 @pages.get("/history.csv")
@@ -134,7 +131,8 @@ def find_entry(number: int) -> Entry:
 
 
 def _history() -> AbstractContextManager[sqlite3.Connection]:
-    watch().flush(watch().store.trends_are_due(time.time(), FRESH_FOR))
+    now = time.time()
+    watch().flush(now, watch().store.trends_are_due(now, FRESH_FOR))
     return schema.reading(watch().store.path)
 
 

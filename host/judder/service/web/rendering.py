@@ -11,9 +11,10 @@ from judder.service import wording
 from judder.service.records import Kind
 from judder.service.watch import Watch
 from judder.service.web.addresses import is_loopback
+from judder.service.web.summaries import tone_of
 
 TEMPLATES = templates("judder.service.web")
-TEMPLATES.globals.update(about=about, is_loopback=is_loopback, wording=wording, Kind=Kind)
+TEMPLATES.globals.update(about=about, is_loopback=is_loopback, tone_of=tone_of, wording=wording, Kind=Kind)
 
 
 def watch() -> Watch:

@@ -6,14 +6,19 @@ from judder.pipeline.verdicts import is_unknown
 from judder.service import wording
 from judder.service.records import PROBLEMS, Entry, Kind, Machine
 
-# The most urgent first.
-CONDITIONS = (
-    *("danger", "warning", "stopped", "moved", "changed"),
-    *(Kind.SENSOR_FAULT, Kind.OUTAGE, Kind.NO_MODEL),
-    *("learning", "waiting", "ok"),
-)
-TONES = {"danger": "danger", "changed": "changed", "ok": "ok", "learning": "idle", "waiting": "idle"}
-TONES |= dict.fromkeys(("warning", "stopped", "moved"), "warning") | dict.fromkeys(PROBLEMS[1:], "fault")
+TONES = {  # each condition's class in service.css, the most urgent first
+    "danger": "danger",
+    "warning": "warning",
+    "stopped": "warning",
+    "moved": "warning",
+    "changed": "changed",
+    Kind.SENSOR_FAULT: "fault",
+    Kind.OUTAGE: "fault",
+    Kind.NO_MODEL: "fault",
+    "learning": "idle",
+    "waiting": "idle",
+    "ok": "ok",
+}
 BADGES = {"ok": "OK", "learning": "Learning", "waiting": "Waiting"}
 STATES = {"running": "Running", "stopped": "Stopped", "changing": "Changing speed"}
 
@@ -37,12 +42,12 @@ class Summary(NamedTuple):
 
     @property
     def urgency(self) -> int:
-        return CONDITIONS.index(self.condition)
+        return list(TONES).index(self.condition)
 
 
 def summary(machine: Machine) -> Summary:
     """Hold the watch's lock to call it."""
-    problems = [machine.open[kind] for kind in (Kind.ALERT, *CONDITIONS) if kind in machine.open]
+    problems = [machine.open[kind] for kind in PROBLEMS if kind in machine.open]
     verdict = machine.verdict
     if problems:
         condition = machine.level if problems[0].kind == Kind.ALERT else problems[0].kind
