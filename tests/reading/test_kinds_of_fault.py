@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy.io import savemat, wavfile
 
 from judder.errors import JudderError
-from judder.reading import Layout, read, read_table, sources, stream
+from judder.reading import Layout, converters, read, read_table, sources, stream
 from support.recordings import G, as_lines, lengths, said, timed, vibration, write
 
 SAMPLES = vibration(120)
@@ -106,6 +106,21 @@ def test_a_damaged_line_of_a_capture_is_a_gap_at_its_own_line_number(tmp_path):
 )
 def test_a_banner_is_neither_header_nor_samples(tmp_path, banner):
     assert_right(read(write(tmp_path / "a.txt", banner, as_lines(SAMPLES)), rate=50))
+
+
+@pytest.mark.parametrize("prompt", ["Ready, set, go!", "wait, wait, wait...", "Sensor found, starting, please wait"])
+def test_a_prompt_with_commas_is_not_the_header(tmp_path, prompt):
+    for top in (["z,y,x", prompt], [prompt, "z,y,x"], ["z,y,x", "g,g,g", prompt]):
+        file = write(tmp_path / "a.txt", top, as_lines(SAMPLES[:, ::-1]))
+        assert_right(read(file, rate=50))
+        assert read_table(file).to_dict(as_series=False) == dict(zip("xyz", SAMPLES.T.tolist(), strict=True))
+
+
+def test_a_prompt_gives_no_names_but_a_header_with_spaces_does(tmp_path):
+    assert_right(read(write(tmp_path / "a.txt", "Ready, set, go!", as_lines(SAMPLES)), rate=50))
+    for header in ("Time, speed, load", "Flow, Speed, Load", "flow, speed, load"):
+        file = write(tmp_path / "a.txt", "Site,north,hall", header, as_lines(SAMPLES))
+        assert read_table(file).columns == header.split(", ")
 
 
 @pytest.mark.parametrize("banner", ["Calibrating X Y Z offsets", "MPU6050 is ready!"])
@@ -208,7 +223,7 @@ BINARY = {
 
 @pytest.mark.parametrize("name", BINARY)
 def test_binary_formats(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(sources, "CHUNK_ROWS", 50)
+    monkeypatch.setattr(converters, "CHUNK_ROWS", 50)
     BINARY[name](file := tmp_path / name)
     assert_right(read(tmp_path))
     assert len(read_table(file)) == 120

@@ -15,12 +15,13 @@ from judder.board.recording_files import RecordingFiles
 from judder.board.recording_job import Recorded, RecordingJob
 from judder.errors import JudderError
 from judder.reading import ReadOptions
-from judder.reading.blocks import Row, find_format, to_block
-from judder.reading.captures import LABELLED, VALUE, as_rows
-from judder.reading.clock import rates_agree
-from judder.reading.columns import Format
+from judder.reading.blocks import Row, to_block
+from judder.reading.captures import as_rows
+from judder.reading.columns import Format, find_format
+from judder.reading.damage import check_rows
+from judder.reading.labels import LABELLED, VALUE
 from judder.reading.notes import Tally, naming
-from judder.reading.recordings import check_rows
+from judder.reading.rates import rates_agree
 from judder.reading.units import UnitsResolver, one_g
 
 PROOF_LINES = 10  # of one form, before a port is taken for a sketch

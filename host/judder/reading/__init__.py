@@ -1,8 +1,10 @@
-"""The one reader for recordings and tables.
+"""The one reader for recordings and tables. Each step has its own modules.
 
-`sources` and `captures` give delimited text, `dialect` finds its separator and header, and `cells` cuts it up.
-`tables` types the cells. For a recording, `columns` picks the axes, `blocks` marks damaged rows, `units` scales the
-rest to g, and `clock` cuts them into segments by what `timing` finds.
+1. A source becomes delimited text: `folders`, `sources`, `converters`, and for serial captures `captures` and `labels`.
+2. The top of the text gives its `dialect`, through `separator` and `header`. `cells` and `dates` then parse it.
+3. For a table, `tables` keeps the rows of readings, and `column_types` gives each column its type.
+4. For a recording, `columns` picks the `axes` and the `time_column`, `chunks` and `blocks` give their numbers, `units`
+   scales them to g, and `clock` cuts them into segments by what `timing` and `rates` find. `recordings` joins these.
 """
 
 from importlib import import_module

@@ -10,7 +10,6 @@ from judder.errors import JudderError
 
 DAY = 86_400  # seconds
 PAUSE = 10.5  # in usual intervals: a longer one interrupts a log
-DATE_ORDERS = ("mdy", "dmy", "ymd")
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
@@ -30,18 +29,20 @@ _RESPELLINGS = {
     r"^(\d{4})-?(\d\d)-?(\d\d)[t_ -](\d\d)[:.-]?(\d\d)[:.-]?(\d\d)": "$1-$2-$3 $4:$5:$6",
     r"^(\d\d:\d\d[.]\d+)$": "0:$1",  # minutes and seconds, all that Excel keeps of a fine timestamp
 }
-_ZONES = (  # hours east of UTC
-    " z0 utc0 gmt0 wet0 west1 bst1 cet1 cest2 mez1 mesz2 eet2 eest3 acst9.5 acdt10.5 aest10 aedt11 nzst12 nzdt13"
-    " nst-3.5 ndt-2.5 ast-4 adt-3 est-5 edt-4 cst-6 cdt-5 mst-7 mdt-6 pst-8 pdt-7 akst-9 akdt-8"
-)
+_ZONES = {  # by their hours east of UTC
+    -9: "akst", -8: "akdt pst", -7: "pdt mst", -6: "mdt cst", -5: "cdt est", -4: "edt ast", -3.5: "nst", -3: "adt",
+    -2.5: "ndt", 0: "z utc gmt wet", 1: "west bst cet mez", 2: "cest mesz eet", 3: "eest msk", 9.5: "acst", 10: "aest",
+    10.5: "acdt", 11: "aedt", 12: "nzst", 13: "nzdt",
+}  # fmt: skip
 
 
 def is_moment(cell: str) -> bool:
     """Whether the cell looks like a date, a time of day, or both."""
     if len(cell) > 80 or not _HINT.search(cell):
         return False
-    for pattern, usual in () if re.match(_MOMENT, cell) else _RESPELLINGS.items():
-        cell = re.sub(f"(?i){pattern}", usual.replace("$", "\\"), cell)
+    if not re.match(_MOMENT, cell):
+        for pattern, usual in _RESPELLINGS.items():
+            cell = re.sub(f"(?i){pattern}", usual.replace("$", "\\"), cell)
     return bool(cell.strip() and re.match(_MOMENT, cell))
 
 
@@ -54,44 +55,75 @@ class Moments(NamedTuple):
 
 def to_moments(cells: pl.Series, order: str | None = None, like: str = "") -> Moments:
     """As written, or in UTC if the zones differ, or in the zone of `like`. Times of day start on 1 January 1970."""
-    if plain := _PLAIN.match("".join(cells.drop_nulls()[:1])):  # polars is much faster with one fixed format
-        dated = cells if plain[1] else "1970-01-01 " + cells
-        moments = dated.str.to_datetime(f"%F{plain[1] or ' '}%T%.f", time_unit="us", strict=False, cache=False)
-        if moments.count() == cells.count() and (plain[1] or moments.drop_nulls().is_sorted()):
-            return Moments(moments.alias(cells.name))
-    for pattern, usual in () if cells.str.contains(_MOMENT).all() else _RESPELLINGS.items():
-        cells = cells.str.replace(f"(?i){pattern}", usual)
-    parts = cells.str.extract_groups(re.sub(r"(?<!\[)\((?!\?)", "(?:", _MOMENT)).struct.unnest()
-    hour, minute, second = (parts[name].cast(pl.Int64, strict=False) for name in ("hour", "minute", "second"))
-    hour = (hour % 12 + 12 * parts["half"].str.contains("[pP]").cast(pl.Int64)).fill_null(hour)
-    seconds = 3600 * hour + 60 * minute + second.fill_null(0)
-    base = match["zone"] if (match := re.match(_MOMENT, like)) else None
-    if (zones := {*parts["zone"].drop_nulls().unique()}) - {base} and (base or len(zones) > 1):
-        seconds -= parts["zone"].replace_strict({z: _offset(z) - _offset(base or "z") for z in zones}, default=0)
+    if (plain := _in_plain_format(cells)) is not None:
+        return Moments(plain)
+    if not cells.str.contains(_MOMENT).all():
+        for pattern, usual in _RESPELLINGS.items():
+            cells = cells.str.replace(f"(?i){pattern}", usual)
+    only_named_groups = re.sub(r"(?<!\[)\((?!\?)", "(?:", _MOMENT)  # the others would only cost time
+    parts = cells.str.extract_groups(only_named_groups).struct.unnest()
+    seconds = _seconds_of_day(parts, like)
     micros = seconds * 10**6 + parts["fraction"].str.pad_end(6, "0").str.head(6).cast(int, strict=False).fill_null(0)
 
     def on(days: pl.Series, times: pl.Series) -> pl.Series:
         return (days.cast(pl.Int64) * DAY * 10**6 + times).cast(pl.Datetime("us")).alias(cells.name)
 
     if 2 * parts["date"].count() <= micros.count():
-        return Moments(on((seconds.forward_fill().diff() < -DAY / 2).fill_null(False).cum_sum(), micros))
-    dates, example = parts["date"].str.replace_all(r"[-/., ]+", "-"), parts["date"].drop_nulls()[0]
-    named, short = re.search("(?i)[a-z]", example), not re.search(r"\d{4}", example)
-    codes = {"d": "%d", "m": "%B" if named else "%m", "y": "%y" if short else "%Y"}
-    names = sorted(DATE_ORDERS[: 2 if named else 3], key=lambda name: "." in example and name != "dmy")
-    days = {name: dates.str.to_date("-".join(codes[part] for part in name), strict=False) for name in names}
+        midnights = (seconds.forward_fill().diff() < -DAY / 2).fill_null(False)
+        return Moments(on(midnights.cum_sum(), micros))
+    readings = {name: on(days, micros.fill_null(0)) for name, days in _dates_by_order(parts["date"]).items()}
+    if order in readings:
+        return Moments(readings[order])
+    first = next(iter(readings.values()))
+    return Moments(first) if all(map(first.equals, readings.values())) else _likeliest(readings)
+
+
+def _in_plain_format(cells: pl.Series) -> pl.Series | None:
+    """ISO dates with times, or times within one day. polars is much faster with one fixed format."""
+    if not (plain := _PLAIN.match("".join(cells.drop_nulls()[:1]))):
+        return None
+    after_date = plain[1]
+    dated = cells if after_date else "1970-01-01 " + cells
+    moments = dated.str.to_datetime(f"%F{after_date or ' '}%T%.f", time_unit="us", strict=False, cache=False)
+    is_complete = moments.count() == cells.count() and (after_date or moments.drop_nulls().is_sorted())
+    return moments.alias(cells.name) if is_complete else None
+
+
+def _seconds_of_day(parts: pl.DataFrame, like: str) -> pl.Series:
+    hour, minute, second = (parts[name].cast(pl.Int64, strict=False) for name in ("hour", "minute", "second"))
+    hour = (hour % 12 + 12 * parts["half"].str.contains("[pP]").cast(pl.Int64)).fill_null(hour)
+    seconds = 3600 * hour + 60 * minute + second.fill_null(0)
+    zones, wanted = (
+        set(parts["zone"].drop_nulls().unique()),
+        match["zone"] if (match := re.match(_MOMENT, like)) else None,
+    )
+    if len(zones | {wanted} if wanted else zones) > 1:
+        offsets = {zone: _offset(zone) - _offset(wanted or "utc") for zone in sorted(zones)}
+        seconds -= parts["zone"].replace_strict(offsets, default=0)
+    return seconds
+
+
+def _dates_by_order(cells: pl.Series) -> dict[str, pl.Series]:
+    """The dates, in each order of day, month and year that reads most of them. With dots, the day is likelier first."""
+    dates, example = cells.str.replace_all(r"[-/., ]+", "-"), cells.drop_nulls()[0]
+    has_month_name, has_century = re.search("(?i)[a-z]", example), re.search(r"\d{4}", example)
+    codes = {"d": "%d", "m": "%B" if has_month_name else "%m", "y": "%Y" if has_century else "%y"}
+    orders = ["dmy", "mdy"] if "." in example else ["mdy", "dmy"]
+    if not has_month_name:
+        orders.append("ymd")
+    days = {order: dates.str.to_date("-".join(codes[part] for part in order), strict=False) for order in orders}
     most = max(found.count() for found in days.values())
-    readings = {name: on(found, micros.fill_null(0)) for name, found in days.items() if found.count() == most}
-    chosen = readings.get(order or "", next(iter(readings.values())))
-    return Moments(chosen) if order in readings or all(map(chosen.equals, readings.values())) else _likeliest(readings)
+    return {order: found for order, found in days.items() if found.count() == most}
 
 
 def _offset(zone: str) -> int:
     """Seconds east of UTC."""
     if match := re.search(r"([-+])(\d\d??):?(\d\d)?$", zone):
-        return int(f"{match[1]}60") * (60 * int(match[2]) + int(match[3] or 0))
-    if match := re.search(rf" {zone.lower()}([-\d.]+)", _ZONES):
-        return round(3600 * float(match[1]))
+        seconds = 3600 * int(match[2]) + 60 * int(match[3] or 0)
+        return seconds if match[1] == "+" else -seconds
+    for hours, names in _ZONES.items():
+        if zone.lower() in names.split():
+            return round(3600 * hours)
     raise JudderError(f"the times change zone, and {zone} is unknown; write offsets such as +01:00")
 
 
@@ -102,7 +134,9 @@ def _likeliest(readings: dict[str, pl.Series]) -> Moments:
         days = moments.drop_nulls().dt.date().unique(maintain_order=True).rank().to_list()
         steps = np.diff(np.unique(moments.drop_nulls().to_physical()))
         pauses = np.flatnonzero(steps > PAUSE * np.median(steps)).tolist() if len(steps) else []
-        ranks[name], shapes[name] = (sorted(days) not in (days, days[::-1]), bool(pauses), steps.sum()), (days, pauses)
+        runs_one_way = sorted(days) in (days, days[::-1])
+        ranks[name] = not runs_one_way, bool(pauses), steps.sum()
+        shapes[name] = days, pauses
     best = min(ranks, key=ranks.__getitem__)
     rivals = [name for name in ranks if ranks[name][:2] == ranks[best][:2]]
     return Moments(readings[best], best, len(rivals) > 1, any(shapes[name] != shapes[best] for name in rivals))

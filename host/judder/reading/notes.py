@@ -8,7 +8,7 @@ from judder.errors import JudderError
 
 
 class NoDataError(JudderError):
-    """In a folder, the file may be a stray one."""
+    """A file holds no samples. In a folder it may be a stray one, which is passed over."""
 
 
 @contextmanager
@@ -17,9 +17,13 @@ def naming(path: str | Callable[[], str]) -> Iterator[None]:
     try:
         yield
     except (OSError, JudderError) as error:
-        cause = f"cannot be read ({error.strerror}); check the path" if isinstance(error, OSError) else error
-        cause = "no such file or folder; check the path" if isinstance(error, FileNotFoundError) else cause
-        raise JudderError(f"{path() if callable(path) else path}: {cause}") from error
+        raise JudderError(f"{path() if callable(path) else path}: {_cause(error)}") from error
+
+
+def _cause(error: OSError | JudderError) -> str:
+    if isinstance(error, FileNotFoundError):
+        return "no such file or folder; check the path"
+    return f"cannot be read ({error.strerror}); check the path" if isinstance(error, OSError) else str(error)
 
 
 class Tally:
@@ -37,11 +41,13 @@ class Tally:
             self._events[message] = total + count, first
 
     def notes(self) -> list[str]:
-        return [
-            f"{self._path}: {message.replace('{n}', f'{count:,}').replace('{s}', 's' * (count != 1))}"
-            + f" ({'first: ' * (count > 1)}{first})" * bool(first)
-            for message, (count, first) in self._events.items()
-        ]
+        notes = []
+        for message, (count, first) in self._events.items():
+            message = message.replace("{n}", f"{count:,}").replace("{s}", "" if count == 1 else "s")
+            if first:
+                message += f" ({first})" if count == 1 else f" (first: {first})"
+            notes.append(f"{self._path}: {message}")
+        return notes
 
 
 def quote(text: str) -> str:

@@ -40,48 +40,58 @@ def analyse(times: Floats, expected: list[float]) -> Timing | None:
             uncertainty = float(np.ptp(steps[usual]) * np.sum(~usual) / steps[usual].sum())
             return Timing(float(steps[usual].mean()), uncertainty, np.flatnonzero(~usual) + 1)
 
-    # A tick is a sample at which the clock moves on, or where samples arrive in bunches, the first of each bunch.
-    pauses = steps > 10 * max(float(np.median(steps)), 0)
-    ticks = np.flatnonzero(np.r_[True, pauses if pauses.sum() > max(len(steps) / SHORTEST_BURST, 4) else steps > 0])
-    strides, counts = np.diff(times[ticks]), np.diff(ticks)
-    forward = strides > 0
-    if not forward.any():
-        return None
-    low, typical, high = np.percentile(strides[forward], [10, 50, 90], method="lower")
-    longest = max(1.5 * typical, high + 1.5 * (high - low)) * 1.001
-    slips = np.flatnonzero((strides > longest) & (strides < 2.5 * typical))
-    if _are_rounding(slips, len(strides), typical):
-        longest = 2.5 * typical
+    return _analyse_ticks(times, steps)
 
+
+def _analyse_ticks(times: Floats, steps: Floats) -> Timing | None:
+    """A tick is a sample at which the clock moves on or, where samples arrive in bunches, the first of each bunch."""
+    pauses = steps > 10 * max(float(np.median(steps)), 0)
+    arrive_in_bunches = pauses.sum() > max(len(steps) / SHORTEST_BURST, 4)
+    ticks = np.flatnonzero(np.r_[True, pauses if arrive_in_bunches else steps > 0])
+    strides, counts = np.diff(times[ticks]), np.diff(ticks)  # the time and the samples from each tick to the next
+    steady = strides > 0  # the strides that span no gap and no step back
+    if not steady.any():
+        return None
+    longest = _longest_usual_stride(strides)
     back = np.flatnonzero(steps < -longest) + 1
-    steady = forward.copy()
     steady[np.searchsorted(ticks, back[back <= ticks[-1]]) - 1] = False
-    suspects = np.flatnonzero(steady & (strides > longest))
+
+    # A long stride is a gap only if the timestamps after it never catch up.
     usual = steady & (strides <= longest) & (counts <= 2 * np.percentile(counts, 90))
     if not usual.any():
         return None
-    period = strides[usual].sum() / counts[usual].sum()
-    gaps = suspects[_lost(times[ticks] - ticks * period, suspects) > period / 2]
+    rough_period = strides[usual].sum() / counts[usual].sum()
+    suspects = np.flatnonzero(steady & (strides > longest))
+    gaps = suspects[_lost(times[ticks] - ticks * rough_period, suspects) > rough_period / 2]
     steady[gaps] = False
 
     bunched = counts.mean() > 1.5
     complete = steady & np.r_[False, steady[:-1]]
     if bunched and complete.any():
         steady = complete  # each run begins somewhere within its first tick
-    span, samples = strides[steady].sum(), counts[steady].sum()
-    period = span / samples
+    span = strides[steady].sum()
+    period = span / counts[steady].sum()
     errors = (strides - counts * period)[steady]
     uneven = bool(np.mean(np.abs(errors) > period / 4) > 0.02)
     irregular = uneven and not bunched and errors.std() > 0.2 * period and _errors_accumulate(errors)
-    uncertainty = 3 * errors.std() * (np.sqrt(len(errors)) if irregular else 1) + period * bunched * counts.mean()
+    span_error = 3 * errors.std() * (np.sqrt(len(errors)) if irregular else 1)
+    if bunched:
+        span_error += period * counts.mean()
     breaks, jittery = np.union1d(ticks[gaps + 1], back), (uneven or bunched) and not irregular
-    return Timing(float(period), float(uncertainty / span), breaks, bool(jittery), bool(irregular))
+    return Timing(float(period), float(span_error / span), breaks, bool(jittery), bool(irregular))
 
 
-def _are_rounding(slips: np.ndarray, steps: int, typical: float) -> bool:
+def _longest_usual_stride(strides: Floats) -> float:
+    low, typical, high = np.percentile(strides[strides > 0], [10, 50, 90], method="lower")
+    longest = max(1.5 * typical, high + 1.5 * (high - low)) * 1.001
+    double = np.flatnonzero((strides > longest) & (strides < 2.5 * typical))
+    return float(2.5 * typical if _are_rounding(double, len(strides), typical) else longest)
+
+
+def _are_rounding(double: np.ndarray, steps: int, typical: float) -> bool:
     """Whether double steps come from the clock and not from losses: they are frequent, or regular."""
     one_digit = abs(np.log10(typical) - round(np.log10(typical))) < 1e-3
-    return len(slips) >= max(5, steps / 50) or bool(one_digit and len(slips) >= 4 and np.ptp(np.diff(slips)) <= 2)
+    return len(double) >= max(5, steps / 50) or bool(one_digit and len(double) >= 4 and np.ptp(np.diff(double)) <= 2)
 
 
 def _lost(lateness: Floats, steps: np.ndarray) -> Floats:

@@ -43,13 +43,14 @@ class UnitsResolver:
             raise JudderError(f"cannot use --counts-per-g {counts:g}; give a number above 0, and no --units")
         self._option = f"{counts:.10g}{COUNTS}" if counts else self._option
         self._last, self._tally = model_units, tally
-        self._least = math.inf  # g: from this up, one sample shows that a file has the units of the last
+        self._has_resolved = self._has_seen_gravity = False
 
     def resolve(self, stated: str | None, samples: Floats) -> str:
+        """The units of the next file, whose header has `stated` them or not."""
         if stated and self._option in ONE_G and stated != self._option:
             raise JudderError(f"its header says {stated}, but --units says {self._option}; leave out --units")
         given, last = self._option or stated, self._last
-        if last and given in (None, last) and self._least <= math.hypot(*samples[0].tolist()) / one_g(last) < 2.5:
+        if last and given in (None, last) and self._is_like_last_file(math.hypot(*samples[0].tolist()) / one_g(last)):
             return last
         steady = _steady_size(samples)
         # With fewer than three axes, 1.0 may be gravity in g or a slight tilt in m/s2.
@@ -57,18 +58,25 @@ class UnitsResolver:
         by_gravity = next((units for units in possible if 0.87 < steady / one_g(units) < 1.15), None)
         if not (units := given or by_gravity or last):
             raise JudderError(f"neither its header nor gravity gives the units; give {_UNITS}, {_OR_COUNTS}")
+
         average = f"read as {units}, its samples average {steady / one_g(units):,.2f} g"
-        is_heavy = steady > MAX_STEADY_G * one_g(units)
-        if is_heavy and (by_gravity or not (given or "").endswith(COUNTS)):
+        is_too_large = steady > MAX_STEADY_G * one_g(units)
+        if is_too_large and (by_gravity or not (given or "").endswith(COUNTS)):
             remedy = f"gravity says {by_gravity}, so give --units {by_gravity}" if by_gravity else "give other --units"
             raise JudderError(f"{average}; {remedy}, {_OR_COUNTS}")
-        if one_g(units) < 10 and units in ONE_G and np.ptp(samples) > 20 and not (samples % 1).any():
+        if units in ("g", "m/s2") and np.ptp(samples) > 20 and not (samples % 1).any():
             raise JudderError(f"holds only integers, too coarse for {units}; give other --units, {_OR_COUNTS}")
-        self._tally.add(f"{average}; check the units", is_heavy or by_gravity not in (None, units))
+        if is_too_large or by_gravity not in (None, units):
+            self._tally.add(f"{average}; check the units")
         if not given and last not in (None, units):
             self._tally.add(f"gravity shows {units}, where {last} was expected; converted")
-        self._last, self._least = units, 0.4 if by_gravity or self._least == 0.4 else 0
+        self._last, self._has_resolved = units, True
+        self._has_seen_gravity |= by_gravity is not None
         return units
+
+    def _is_like_last_file(self, first_sample_g: float) -> bool:
+        """A quick test on one sample's size, since a folder may hold many thousands of files."""
+        return self._has_resolved and (0.4 if self._has_seen_gravity else 0) <= first_sample_g < 2.5
 
 
 def _steady_size(samples: Floats) -> float:

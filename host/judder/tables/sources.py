@@ -11,9 +11,9 @@ import polars as pl
 from judder.detectors.hbos_columns import Categories, Column, split_columns
 from judder.errors import JudderError
 from judder.reading import read_table_text
+from judder.reading.column_types import ColumnTyper
 from judder.reading.dates import is_moment
 from judder.reading.notes import Tally
-from judder.reading.tables import ColumnTyper
 from judder.tables.series import is_time_of_day
 
 
