@@ -13,7 +13,7 @@ import judder
 from judder.pipeline.features import Quantisation, plan_spectrum
 from judder_export.image_reader import from_image
 from support import fast_machine, learner, mcu
-from support.events import AFTER, EVENT_AT, EVENTS, RATE, SECONDS, healthy, scaled, turned
+from support.events import AFTER, EVENT_AT, EVENTS, RATE, healthy, scaled, turned
 from support.machines import DETECTORS, eventful, fan, recording, trained
 
 
@@ -108,9 +108,33 @@ def test_a_gross_fault_while_learning_is_an_alert_and_is_not_learned(learn, make
     assert alerts(learned.model, make())[60:].all()
 
 
-def test_a_loud_state_that_the_machine_comes_back_from_is_learned(learn):
-    spinning = scaled(healthy(), np.where((SECONDS > 90) & (SECONDS < 150), 10, 1))
-    assert not alerts(learn(spinning).model, spinning).any()
+def episodes(*gains):
+    """100 s of health before, between and after, and a minute at each gain. A gain of None turns the sensor."""
+    parts = [fan(100 * RATE)]
+    for number, gain in enumerate(gains):
+        samples = fan(60 * RATE, seed=10 + number)
+        parts += [samples[:, [0, 2, 1]] if gain is None else scaled(samples, gain), fan(100 * RATE, seed=20 + number)]
+    return np.concatenate(parts)
+
+
+@pytest.mark.parametrize(("gains", "level"), [([10], "danger"), ([10, 40], "danger"), ([None], "changed")])
+def test_a_gross_fault_that_is_mended_while_learning_is_not_learned(learn, gains, level):
+    model = learn(episodes(*gains)).model
+    assert not alerts(model, healthy()).any()
+    for gain in gains:
+        assert model.score(recording(episodes(gain)[: 150 * RATE])).level[-1] == level
+
+
+def test_a_loud_state_that_recurs_is_learned_and_a_fault_before_it_is_not(learn):
+    model = learn(episodes(40, 10, 11), power_cuts=[350]).model
+    assert not alerts(model, episodes(11)).any()
+    assert model.score(recording(scaled(healthy(), 40))).level[-1] == "warning"
+
+
+@pytest.mark.parametrize("speed", [0.8, 1, 1.1, 1.3])
+def test_a_tone_on_the_edge_of_a_band_may_move_by_a_per_cent(learn, speed):
+    model = learn(fan(30_000, speed=speed)).model
+    assert not any(alerts(model, fan(8000, speed=speed * slip, seed=1)).any() for slip in (0.99, 1.01))
 
 
 def test_it_knows_whether_the_machine_has_run(learn):

@@ -55,7 +55,12 @@ static void catch_up(void) {
 static void take(double micros, bool in_full) {
   float g[3];
   bool filtered = !world_in_lockstep() && world_replay_rate() >= FILTERED_FROM * mode.rate;
-  (in_full ? replay_sample : replay_peek)(micros, filtered ? mode.bandwidth : 0, g);
+  const double bandwidth = filtered ? mode.bandwidth : 0;
+  if (in_full) {
+    replay_sample(micros, bandwidth, g);
+  } else {
+    replay_peek(micros, bandwidth, g);
+  }
   if (world.fault[FAULT_FROZEN]) return;
   double most = (1 << (mode.bits - 1)) - 1;
   for (int axis = 0; axis < 3; axis++) {
@@ -162,7 +167,10 @@ static uint8_t tagged_byte(int place) {
     unsigned tag = queued ? 2 << 3 | words_read % 4 << 1 : 0;
     return (uint8_t)(tag | (unsigned)__builtin_parity(tag));
   }
-  if (place == 6) pop(6), words_read++;
+  if (place == 6) {
+    pop(6);
+    words_read++;
+  }
   return sample_byte(place - 1);
 }
 

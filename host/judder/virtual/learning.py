@@ -45,7 +45,7 @@ def run_learner(
         if len(causes) != len(gains):
             raise JudderError(f"the virtual board took {len(causes)} of {len(gains)} windows; please report this")
         if alerts := list(filter(None, causes)):
-            tell(f"{len(alerts)} windows were an alert ({alerts[0]}); they are learned only if the machine came back.")
+            tell(f"{len(alerts)} windows were an alert ({alerts[0]}); such a state is learned only if it recurs.")
 
         # A length that has already passed ends the learning. Without a sensor, no further window joins it meanwhile.
         board.control("fault unplugged")

@@ -139,7 +139,10 @@ class JudderMonitor {
       of(self).scored_ = true;
     };
     port_.on_status = [](void *self, const judder_status *status) { of(self).status_ = *status; };
-    port_.indicate = [](void *self, bool buzzer, bool led) { of(self).buzzer_ = buzzer, of(self).led_ = led; };
+    port_.indicate = [](void *self, bool buzzer, bool led) {
+      of(self).buzzer_ = buzzer;
+      of(self).led_ = led;
+    };
     outcomes_.context = this;
     outcomes_.on_outcome = [](void *self, const char *, judder_refusal outcome) { of(self).refusal_ = outcome; };
   }

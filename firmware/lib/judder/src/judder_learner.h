@@ -27,7 +27,7 @@ typedef struct {
   float windows;         /* that it was learned from */
   float waiting;         /* windows that have joined it since its numbers last moved */
   judder_level loudness; /* the highest mean of a block of them */
-  bool provisional;      /* it may be a fault, and is left out unless the machine comes back from it */
+  bool provisional;      /* it may be a fault, and is left out unless it recurs */
   bool finished;         /* `spread` is the model's, with its allowances; otherwise it is only what was measured */
   bool changed;          /* it is new, or has been merged */
   float mean[JUDDER_FEATURES_MAX];
@@ -47,13 +47,14 @@ typedef struct {
   judder_learning_setup setup;
   uint32_t windows, steady_windows; /* that were added; and of those, learned from */
   uint8_t modes;
+  bool has_baseline;
+  bool limits_velocity;        /* as in judder_limits */
   float closest;               /* the distance between the closest two modes, when last they were compared */
   judder_level loudness_noise; /* the usual step from one window to the next */
   judder_level mask_lift;      /* added to the flat mask of the learner's `model` */
   float most_bursts;
-  bool has_baseline;
-  judder_level baseline; /* the loudness of the loudest running mode that is well known */
-  bool limits_velocity;  /* this and the next as in judder_limits */
+  judder_level baseline; /* the loudest mode's loudness, once a running one is well known */
+  judder_level dropped;  /* the loudness of the last gross change that was left out */
   judder_level velocity_warning, velocity_danger;
   float variance[JUDDER_FEATURES_MAX]; /* within a block, as a mean over all blocks */
   judder_extremes sure, with_provisional;

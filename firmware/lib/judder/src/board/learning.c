@@ -91,7 +91,8 @@ void judder_start_learning(judder_board *board) {
 static int32_t peak_of(const int16_t *samples, uint32_t count) {
   int32_t lowest = 0, highest = 0;
   for (const int16_t *end = samples + count; samples != end; samples++) {
-    lowest = judder_min(lowest, *samples), highest = judder_max(highest, *samples);
+    lowest = judder_min(lowest, *samples);
+    highest = judder_max(highest, *samples);
   }
   return judder_max(-lowest, highest);
 }
@@ -171,7 +172,8 @@ judder_verdict judder_task_score(judder_board *board, const int16_t *samples) {
   judder_task *task = &board->task;
   judder_detector *detector = &board->monitor.detector;
   const uint32_t elapsed_ms = task->spare_ms + detector->window_ms + detector->pause_ms;
-  task->job.elapsed_seconds += elapsed_ms / 1000, task->spare_ms = elapsed_ms % 1000;
+  task->job.elapsed_seconds += elapsed_ms / 1000;
+  task->spare_ms = elapsed_ms % 1000;
   const uint32_t clipped = judder_load(&board->channel.clipped);
   task->clipped_windows = clipped != task->clipped ? task->clipped_windows + 1 : 0;
   task->clipped = clipped;

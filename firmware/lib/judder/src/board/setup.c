@@ -102,7 +102,10 @@ void judder_follow_model(judder_board *board) {
   float rate = board->idle_rate > 0 ? board->idle_rate : judder_default_rate(board);
   if (board->idle_rate <= 0 && rate > JUDDER_STREAM_RATE_MAX) rate = JUDDER_STREAM_RATE_MAX;
   float range = board->idle_range > 0 ? board->idle_range : JUDDER_WIDEST_RANGE;
-  if (board->task.phase == JUDDER_CHOOSING_RANGE) rate = board->task.job.setup.rate, range = JUDDER_WIDEST_RANGE;
+  if (board->task.phase == JUDDER_CHOOSING_RANGE) {
+    rate = board->task.job.setup.rate;
+    range = JUDDER_WIDEST_RANGE;
+  }
   const judder_model *model = judder_window_model(board);
   judder_set_sensor(board, model ? judder_plan_model(board->port, sensor, model)
                                  : judder_plan_recording(board->port, sensor, rate, range));

@@ -1,5 +1,4 @@
-/* The constants of learning. The first part has the same values as the laptop's training; docs/method.md explains it.
- */
+/* The constants of learning. The first part has the values of the laptop's training, which docs/method.md explains. */
 #ifndef JUDDER_LEARN_CONSTANTS_H
 #define JUDDER_LEARN_CONSTANTS_H
 
@@ -15,6 +14,9 @@
 /* In ln power: the least spread of a feature, and the spread of the whole spectrum's rising and falling together. */
 #define JUDDER_LEAST_SPREAD 0.22f
 #define JUDDER_GAIN_SPREAD 0.15f
+/* Of its frequency, and at least one bin, by which a tone may move; and the spread, in changes that this makes. */
+#define JUDDER_EDGE_SHIFT 0.01f
+#define JUDDER_EDGE_SPREAD 1.25f
 /* Windows' worth of the variance of all modes, which steadies that of a small one. */
 #define JUDDER_PRIOR_WINDOWS 5
 /* Squared spreads by which every feature may drift, and so many more over the root of the number of features. */
@@ -47,7 +49,7 @@
 #define JUDDER_BLOCK_MS 3000
 /* The mean squared spreads between a block and the nearest mode at which it starts a new one. Noise gives about 0.2. */
 #define JUDDER_NEW_MODE 0.4f
-/* A band's spread gains this share of the doublings by which a neighbour is stronger, since its tone may drift over. */
+/* Of the doublings between two neighbouring bands, the most that a tone's drifting over adds to a spread. */
 #define JUDDER_SPILL 0.6f
 /* The least weight with which a block is merged into a mode, or into the variance of all modes. */
 #define JUDDER_LEAST_SHARE (1.0f / 128)
@@ -55,6 +57,8 @@
 #define JUDDER_ZOOM_RUN 3
 /* A running mode is a baseline, against which a gross rise is an alert, once it has been learned for this long. */
 #define JUDDER_BASELINE_MS 60000
+/* dB within which a second gross change must match the first to be learned as a part of the machine's cycle. */
+#define JUDDER_RECURRENCE 6
 /* dB by which the mask that the lines are measured from is raised, when a steady tone is too far above it. */
 #define JUDDER_MASK_LIFT 10
 /* An accept that has waited this much longer than it should for steady windows takes the windows as they come. */

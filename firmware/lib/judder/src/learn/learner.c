@@ -11,10 +11,11 @@ static void clear(judder_learner *learner) {
   memset(learner, 0, sizeof *learner);
   judder_extremes *extremes = &learner->learned.sure;
   for (int axis = 0; axis < JUDDER_AXES_MAX; axis++) {
-    extremes->orientation[0][axis] = FAR, extremes->orientation[1][axis] = -FAR;
+    extremes->orientation[0][axis] = FAR;
+    extremes->orientation[1][axis] = -FAR;
   }
   for (int i = 0; i < JUDDER_LINES_MAX; i++) extremes->lines[i] = (int16_t)JUDDER_DB(JUDDER_RISE_LOWEST);
-  extremes->loudest = learner->last_loudness = INT32_MIN / 2;
+  extremes->loudest = learner->last_loudness = learner->learned.dropped = JUDDER_NO_LEVEL;
   learner->learned.with_provisional = *extremes;
 }
 
@@ -73,7 +74,8 @@ void judder_learner_start_from(judder_learner *learner, const judder_model *base
   learner->model = *base;
   if (!base->limits) { /* it gains none, but a block is told by its loudness */
     learner->tables.limits.floor = base->bands ? base->spectrum.floors[1] : judder_squared(base->resolution) + 1e-12f;
-    learner->model.limits = &learner->tables.limits, learner->model.mask = learner->tables.mask;
+    learner->model.limits = &learner->tables.limits;
+    learner->model.mask = learner->tables.mask;
   }
   learner->learned.modes = base->modes;
   for (int number = 0; number < base->modes; number++) {
@@ -88,10 +90,6 @@ void judder_learner_start_from(judder_learner *learner, const judder_model *base
   }
 }
 
-JUDDER_INLINE float median_of(const judder_features *features, int axis) {
-  return (float)features->median2[axis] * features->signed_g_per_count / 2;
-}
-
 static void widen_lines(judder_extremes *extremes, const judder_model *model, const judder_rise *rise) {
   for (int i = 0; i < model->axes * model->lines; i++) {
     extremes->lines[i] = (int16_t)judder_max(extremes->lines[i], rise->lines[i]);
@@ -101,7 +99,7 @@ static void widen_lines(judder_extremes *extremes, const judder_model *model, co
 static void widen(judder_extremes *extremes, const judder_learner *learner, const judder_detector *detector) {
   const judder_features *features = &detector->features;
   for (int axis = 0; axis < learner->model.axes; axis++) {
-    const float median = median_of(features, axis);
+    const float median = judder_median_of(features, axis);
     const float spike = (float)features->mad4[axis] * features->g_per_count * JUDDER_MAD_TO_SIGMA; /* four MADs */
     extremes->peak = judder_larger(extremes->peak, judder_larger(median, -median) + spike / 2);
     extremes->orientation[0][axis] = judder_smaller(extremes->orientation[0][axis], median);
@@ -110,7 +108,7 @@ static void widen(judder_extremes *extremes, const judder_learner *learner, cons
   widen_lines(extremes, &learner->model, learner->base ? &learner->tables.rise : &detector->rise);
 }
 
-/* Learns the block, and begins the next. A `suspect` one is kept apart until the machine has come back from it. */
+/* Learns the block, and begins the next. A `suspect` one is of a gross change, and is kept apart. */
 static void finish_block(judder_learner *learner, const judder_detector *detector, bool suspect) {
   judder_learning *learned = &learner->learned;
   const uint32_t count = learner->block.windows;
@@ -135,13 +133,7 @@ static void finish_block(judder_learner *learner, const judder_detector *detecto
   widen(&learned->sure, learner, detector);
 
   const bool known = !learner->base && mode->windows * (float)detector->window_ms >= JUDDER_BASELINE_MS;
-  if (!known || judder_mode_is_noise(learner, mode)) return;
-  learned->sure = learned->with_provisional;
-  learner->learned.baseline = mode->loudness, learner->learned.has_baseline = true;
-  for (judder_learned_mode *each = learned->mode; each != learned->mode + learned->modes; each++) {
-    each->provisional = false;
-    learner->learned.baseline = judder_max(learner->learned.baseline, each->loudness);
-  }
+  if (known && !judder_mode_is_noise(learner, mode)) judder_back_to_normal(learner);
 }
 
 /* Returns false if the window does not fit the block, which then starts again with it. */
@@ -151,20 +143,25 @@ static bool add_to_block(judder_learner *learner, const judder_features *feature
       features->loudness - (learner->block.windows ? learner->block.first_loudness : learner->last_loudness);
   const bool never_steady =
       learner->waited_ms >= JUDDER_ACCEPT_PATIENCE_MS && learner->learned.steady_windows < JUDDER_ACCEPT_WINDOWS;
-  const bool steady = (-step <= moved && moved <= step) || never_steady, first = !steady || !learner->block.windows;
+  const bool steady = (-step <= moved && moved <= step) || never_steady;
+  const bool first = !steady || !learner->block.windows;
   if (first) {
     learner->block.windows = learner->block.milliseconds = 0;
-    learner->block.first_loudness = features->loudness, learner->block.loudness_sum = 0;
+    learner->block.first_loudness = features->loudness;
+    learner->block.loudness_sum = 0;
   }
-  learner->block.windows++, learner->block.milliseconds += elapsed_ms;
+  learner->block.windows++;
+  learner->block.milliseconds += elapsed_ms;
   learner->block.loudness_sum += features->loudness;
   for (int i = 0; i < learner->model.features; i++) {
     const float value = judder_scaled((uint32_t)features->values[i], -20);
     if (first) {
-      learner->block.first[i] = value, learner->block.sum[i] = learner->block.squares[i] = 0;
+      learner->block.first[i] = value;
+      learner->block.sum[i] = learner->block.squares[i] = 0;
     } else {
       const float offset = value - learner->block.first[i];
-      learner->block.sum[i] += offset, learner->block.squares[i] += offset * offset;
+      learner->block.sum[i] += offset;
+      learner->block.squares[i] += offset * offset;
     }
   }
   return steady;
@@ -207,24 +204,13 @@ static void follow_loudness(judder_learner *learner, judder_level loudness, uint
   const judder_level lasting = judder_min(loudness, learner->last_loudness), jump = loudness - learner->last_loudness;
   learned->with_provisional.loudest = judder_max(learned->with_provisional.loudest, lasting);
   if (!suspect) learned->sure.loudest = judder_max(learned->sure.loudest, lasting);
-  const bool follows = learner->last_loudness > INT32_MIN / 2;
+  const bool follows = learner->last_loudness != JUDDER_NO_LEVEL;
   learner->last_loudness = loudness;
   if (!follows) return;
   /* A running median, which steps towards each newest size. */
   const judder_level stride = JUDDER_DB(0.02) + learned->loudness_noise / 16;
   learned->loudness_noise += (jump < 0 ? -jump : jump) > learned->loudness_noise ? stride : -stride;
   if (!learner->base) count_bursts(learner, elapsed_ms, jump > JUDDER_DB(JUDDER_WARNING_RISE));
-}
-
-static bool has_turned(const judder_learner *learner, const judder_features *features) {
-  const judder_extremes *sure = &learner->learned.sure;
-  for (int axis = 0; axis < learner->model.axes; axis++) {
-    const float median = median_of(features, axis);
-    const float margin =
-        JUDDER_TURNED + (float)features->mad4[axis] * features->g_per_count * (JUDDER_MAD_TO_SIGMA / 8);
-    if (median < sure->orientation[0][axis] - margin || median > sure->orientation[1][axis] + margin) return true;
-  }
-  return false;
 }
 
 static void learn_window(judder_learner *learner, judder_detector *detector, const int16_t *samples,
@@ -244,7 +230,7 @@ static void learn_window(judder_learner *learner, judder_detector *detector, con
   }
 }
 
-/* The detector watches as ever. Bursts are in no steady block, so they are learned as it counts and averages them. */
+/* The detector goes on watching. Bursts are in no steady block, so they are learned as it counts and averages them. */
 static judder_verdict add_to_base(judder_learner *learner, judder_detector *detector, const int16_t *samples) {
   const uint32_t pause_ms = detector->pause_ms, elapsed_ms = judder_take_elapsed_ms(detector);
   const bool in_burst = detector->alarm.bursts.counted;
@@ -259,35 +245,12 @@ static judder_verdict add_to_base(judder_learner *learner, judder_detector *dete
   return verdict;
 }
 
-float judder_learner_baseline_feature(const judder_learner *learner, int feature) {
-  const judder_learned_mode *first = learner->learned.mode, *loudest = first;
-  for (const judder_learned_mode *mode = first; mode != first + learner->learned.modes; mode++) {
-    if (!mode->provisional && mode->loudness > loudest->loudness) loudest = mode;
-  }
-  return loudest->mean[feature] * JUDDER_FEATURE_UNIT;
-}
-
 judder_verdict judder_learner_add(judder_learner *learner, judder_detector *detector, const int16_t *samples) {
   if (learner->base) return add_to_base(learner, detector, samples);
-  const judder_features *features = &detector->features;
-  judder_verdict *verdict = &detector->verdict;
   const uint32_t elapsed_ms = judder_take_elapsed_ms(detector);
   judder_features_extract(&detector->features, &learner->model, samples, &detector->work);
-
-  const judder_level rise = learner->learned.has_baseline ? features->loudness - learner->learned.baseline : 0;
-  const bool turned = learner->learned.has_baseline && has_turned(learner, features);
-  const judder_level margin = verdict->alert ? JUDDER_DB(JUDDER_TOO_LOUD) : 0;
-  const bool suspect = turned || rise + margin > JUDDER_DB(JUDDER_DANGER_RISE);
-  learn_window(learner, detector, samples, elapsed_ms, suspect);
-
-  const int32_t needed_ms = judder_max(JUDDER_CONFIRM_MS, JUDDER_IN_A_ROW * (int32_t)detector->window_ms);
-  learner->suspect_ms =
-      suspect ? (uint32_t)judder_min((int32_t)(learner->suspect_ms + detector->window_ms), needed_ms) : 0;
-  verdict->alert = learner->suspect_ms == (uint32_t)needed_ms;
-  verdict->anomalous = suspect;
-  verdict->level = !verdict->alert ? JUDDER_OK : turned ? JUDDER_CHANGED : JUDDER_DANGER;
-  verdict->rise = learner->learned.has_baseline ? judder_decibels(judder_max(rise, 0)) : -1;
-  if (learner->model.bands) verdict->velocity = judder_square_root(features->squared_velocity);
-  detector->alarm.reason = turned ? JUDDER_BY_MOVE : JUDDER_BY_SUDDEN_RISE, detector->alarm.sudden.size = rise;
-  return *verdict;
+  judder_judge_gross_change(learner, detector);
+  learn_window(learner, detector, samples, elapsed_ms, detector->verdict.anomalous);
+  detector->verdict.velocity = judder_square_root(detector->features.squared_velocity);
+  return detector->verdict;
 }

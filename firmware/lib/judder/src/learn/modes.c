@@ -23,14 +23,6 @@ static float least_variance(const judder_model *model, const judder_learned_mode
   return judder_larger(judder_squared(JUDDER_LEAST_SPREAD / 2 * mode->mean[feature]) + judder_squared(count), 0x1p-6f);
 }
 
-/* A tone beside a band's edge may drift across it, which changes a much weaker neighbour greatly. */
-static float spill_variance(const judder_model *model, const judder_learned_mode *mode, int feature) {
-  const int band = feature % (model->bands + 1);
-  const float *mean = mode->mean + feature;
-  const float below = band > 1 ? mean[-1] : *mean, above = band && band < model->bands ? mean[1] : *mean;
-  return judder_squared(JUDDER_SPILL * judder_larger(judder_larger(below, above) - *mean, 0));
-}
-
 float judder_measured_variance(const judder_learner *learner, const judder_learned_mode *mode, int feature) {
   return (mode->windows * variance_as_stored(mode, feature) +
           JUDDER_PRIOR_WINDOWS * learner->learned.variance[feature]) /
@@ -40,7 +32,7 @@ float judder_measured_variance(const judder_learner *learner, const judder_learn
 float judder_mode_variance(const judder_learner *learner, const judder_learned_mode *mode, int feature) {
   if (mode->finished) return variance_as_stored(mode, feature);
   return judder_measured_variance(learner, mode, feature) + least_variance(&learner->model, mode, feature) +
-         spill_variance(&learner->model, mode, feature);
+         judder_squared(judder_edge_spread(learner, mode, feature));
 }
 
 /* The mean squared spreads between two modes. It stops adding once that is beyond `cutoff`. */
@@ -68,7 +60,8 @@ static void merge(const judder_learner *learner, judder_learned_mode *into, cons
   for (int i = 0; i < learner->model.features; i++) into->mean[i] = means[i];
   into->windows = into->windows + other->windows;
   into->loudness = judder_max(into->loudness, other->loudness);
-  into->finished = finished, into->changed = true;
+  into->finished = finished;
+  into->changed = true;
 }
 
 /* Merges the closest two modes if they are closer than `limit`, and returns the place that is then free; or NULL. */
@@ -80,7 +73,11 @@ static judder_learned_mode *make_room(judder_learner *learner, const float *weig
   for (judder_learned_mode *a = learned->mode; a != end; a++) {
     for (judder_learned_mode *b = a + 1; b != end; b++) {
       const float apart = distance(a, b, weights, learner->model.features, learned->closest);
-      if (a->provisional == b->provisional && apart < learned->closest) learned->closest = apart, kept = a, freed = b;
+      if (a->provisional == b->provisional && apart < learned->closest) {
+        learned->closest = apart;
+        kept = a;
+        freed = b;
+      }
     }
   }
   if (!kept || limit <= learned->closest) return NULL;
@@ -100,7 +97,10 @@ judder_learned_mode *judder_add_block(judder_learner *learner, judder_learned_mo
   for (judder_learned_mode *mode = learned->mode + learned->modes; mode-- != learned->mode;) {
     if (!mode->changed || mode->provisional != block->provisional) continue;
     const float apart = distance(block, mode, weights, features, least);
-    if (apart < least) least = apart, nearest = mode;
+    if (apart < least) {
+      least = apart;
+      nearest = mode;
+    }
   }
   judder_learned_mode *place = NULL;
   if (!nearest || (least > JUDDER_NEW_MODE && !learner->base)) {
@@ -116,7 +116,8 @@ judder_learned_mode *judder_add_block(judder_learner *learner, judder_learned_mo
   nearest->loudness = judder_max(nearest->loudness, block->loudness);
   nearest->waiting += block->windows;
   if (nearest->waiting >= JUDDER_LEAST_SHARE * nearest->windows) {
-    block->windows = nearest->waiting, nearest->waiting = 0;
+    block->windows = nearest->waiting;
+    nearest->waiting = 0;
     merge(learner, nearest, block);
   }
   return nearest;

@@ -42,7 +42,9 @@ static void plan_frames(judder_learner *learner) {
     for (unsigned bit = 1; bit < plan->size / 2u; bit *= 2) reversed = reversed * 2 + !!(bin & bit);
     learner->tables.place[bin] = (uint8_t)reversed;
   }
-  plan->taper = learner->tables.taper, plan->sine = learner->tables.sine, plan->place = learner->tables.place;
+  plan->taper = learner->tables.taper;
+  plan->sine = learner->tables.sine;
+  plan->place = learner->tables.place;
 }
 
 /* Bands of at least two bins, each with the sensor's rounding noise as its floor. */
@@ -89,5 +91,6 @@ void judder_learner_plan(judder_learner *learner) {
   for (int i = 0; i < model->axes * model->lines; i++) {
     learner->tables.mask[i] = (int16_t)((((i + 1) % model->lines ? flat : flat_peak) + learner->learned.mask_lift) / 4);
   }
-  model->limits = &learner->tables.limits, model->mask = learner->tables.mask;
+  model->limits = &learner->tables.limits;
+  model->mask = learner->tables.mask;
 }

@@ -4,7 +4,6 @@
 #include "detect/image.h"
 #include "learn/parts.h"
 
-#define ANY_ORIENTATION 1e6f /* g */
 #define WHITENING_ONE 16384  /* leaves a row's sum of sizes under the 2^17 that the reader allows */
 #define SINGLE_SIGMAS 2.33f  /* the 99th percentile, as the laptop takes for one window */
 #define AVERAGE_SIGMAS 0.67f /* the 75th, for their average */
@@ -42,10 +41,8 @@ static void pad(writer *out) { put(out, "\0\0\0", -out->size % 4); }
 static char *add_hertz(char *to, float hertz, int decimals) {
   char digits[12];
   int count = 0;
-  for (int32_t rest = judder_round(hertz * (decimals == 3 ? 1000
-                                            : decimals    ? 10
-                                                          : 1));
-       rest || count <= decimals; rest /= 10) {
+  for (int i = 0; i < decimals; i++) hertz *= 10;
+  for (int32_t rest = judder_round(hertz); rest || count <= decimals; rest /= 10) {
     digits[count++] = (char)('0' + rest % 10);
   }
   while (count--) {
@@ -88,7 +85,10 @@ static void write_features(writer *out) {
   put(out, plan->taper, plan->frame * sizeof(int16_t));
   pad(out);
   put(out, plan->place, plan->size / 2u);
-  for (int bin = 0, band = 0; bin < plan->size / 2; bin++) PUT(out, uint8_t, band += bin >= plan->edges[band]);
+  for (int bin = 0, band = 0; bin < plan->size / 2; bin++) {
+    if (bin >= plan->edges[band]) band++;
+    PUT(out, uint8_t, band);
+  }
 }
 
 /* A base's mode that has not changed is copied exactly. */
@@ -116,29 +116,30 @@ static void write_modes(writer *out) {
   }
 }
 
-/* The spreads by which a feature moves when the whole spectrum rises by JUDDER_GAIN_SPREAD, as a mean over the modes.
- */
+/* The spreads by which a feature moves when the whole spectrum rises by JUDDER_GAIN_SPREAD: the modes' mean. */
 static float gain_of(const writer *out, int feature) {
   float sum = 0;
   for (int number = 0; number < out->modes; number++) sum += (float)norm_of(out, number, feature).per_spread;
   return JUDDER_GAIN_SPREAD * JUDDER_LOG2_E * sum / out->modes * (JUDDER_FEATURE_UNIT / 0x1p48f);
 }
 
-/* The features are taken as independent, but for their rising and falling together. Each row then takes from its
- * feature what the ones before have shown of that gain. */
+/* The features are taken as independent, but for their rising and falling together. So the covariance is the identity
+ * plus the outer product of the gains, and the inverse of its Cholesky factor can be written out row by row. */
 static void write_detector(writer *out) {
   const judder_model *base = out->learner->base;
   if (base) {
     put(out, base->detector_tables, base->detector_size);
     return;
   }
-  float gains[JUDDER_FEATURES_MAX], shown = 1;
+  float gains[JUDDER_FEATURES_MAX], precision = 1;
   for (int row = 0; row < out->model->features; row++) {
     const float gain = gains[row] = out->sink ? gain_of(out, row) : 0;
-    const float scale = WHITENING_ONE / judder_square_root(1 + gain * gain / shown), before = -scale * gain / shown;
-    for (int i = 0; i < ((row + 4) & ~3); i++)
-      PUT(out, int16_t, i < row ? judder_round(before * gains[i]) : i == row ? judder_round(scale) : 0);
-    shown += gain * gain;
+    const float scale = WHITENING_ONE / judder_square_root(1 + gain * gain / precision),
+                before = -scale * gain / precision;
+    for (int i = 0; i < row; i++) PUT(out, int16_t, judder_round(before * gains[i]));
+    PUT(out, int16_t, judder_round(scale));
+    for (int i = row + 1; i % 4; i++) PUT(out, int16_t, 0);
+    precision += gain * gain;
   }
 }
 
@@ -194,43 +195,7 @@ static void write_header(writer *out, uint32_t size) {
   put(out, &header, sizeof header);
 }
 
-/* What was learned, joined with what the base had. */
-static judder_limits limits_of(const writer *out) {
-  const judder_learning *learned = &out->learner->learned;
-  const judder_extremes *extremes = &learned->sure;
-  const bool based = out->learner->base;
-  judder_limits limits = *out->model->limits;
-  limits.bursts = judder_larger(based ? limits.bursts : JUDDER_BURSTS_LEAST, 1.5f * learned->most_bursts);
-  limits.loudest = based ? judder_max(limits.loudest, extremes->loudest) : extremes->loudest;
-  if (!based) {
-    judder_find_stop(out->learner, &limits);
-    limits.limits_velocity = learned->limits_velocity;
-    limits.velocity_warning = learned->velocity_warning, limits.velocity_danger = learned->velocity_danger;
-  }
-  for (int number = 0; number < out->modes; number++) {
-    const judder_learned_mode *mode = out->mode[number];
-    limits.loudest = judder_max(limits.loudest, mode->loudness);
-    if (!based || !mode->changed || limits.stop_learned || mode->loudness >= limits.stopped_below) continue;
-    /* What was called a stop is now healthy: either a stop, or a slower speed, with a stop somewhere below it. */
-    limits.stop_learned = !out->model->bands || judder_mode_is_noise(out->learner, mode);
-    limits.stopped_below = limits.stop_learned
-                               ? judder_min(limits.stopped_below, mode->loudness + JUDDER_DB(JUDDER_STOP_GAP))
-                               : mode->loudness - JUDDER_DB(JUDDER_STOP_DROP_LEAST);
-  }
-  float gravity = 0;
-  for (int axis = 0; axis < out->model->axes; axis++) {
-    gravity += judder_squared((extremes->orientation[0][axis] + extremes->orientation[1][axis]) / 2);
-  }
-  const float margin = based || (gravity > 0.25f && gravity < 2.25f) ? JUDDER_TURNED : ANY_ORIENTATION;
-  for (int axis = 0; axis < out->model->axes; axis++) {
-    const float lowest = extremes->orientation[0][axis] - margin, highest = extremes->orientation[1][axis] + margin;
-    limits.orientation[0][axis] = based ? judder_smaller(limits.orientation[0][axis], lowest) : lowest;
-    limits.orientation[1][axis] = based ? judder_larger(limits.orientation[1][axis], highest) : highest;
-  }
-  return limits;
-}
-
-/* The lines near `line`, of `count`, from which its mask is raised: first, and last. */
+/* The first (`side` -1) or last (1) of the `count` lines whose levels raise the mask at `line`. */
 JUDDER_INLINE int widened(int line, int count, int side) {
   return judder_clamp(line + side * (1 + (int)(JUDDER_MASK_WIDENING * (float)line)), 0, count - 1);
 }
@@ -241,13 +206,13 @@ static void put_mask(writer *out, judder_level level, judder_level base) {
 
 static void write_limits(writer *out) {
   const judder_model *model = out->model;
-  const judder_limits limits = limits_of(out);
+  const judder_limits limits = judder_learned_limits(out->learner);
   put(out, &limits, sizeof limits);
   for (int number = 0; number < out->modes; number++) PUT(out, judder_level, out->mode[number]->loudness);
   const int last = model->lines - 1;
   for (int axis = 0; axis < model->axes; axis++) {
-    const int16_t *mask = model->mask + axis * model->lines,
-                  *lines = out->learner->learned.sure.lines + axis * model->lines;
+    const int16_t *mask = model->mask + axis * model->lines;
+    const int16_t *lines = out->learner->learned.sure.lines + axis * model->lines;
     for (int line = 0; line < last; line++) {
       judder_level level = INT32_MIN;
       for (int i = widened(line, last, -1); i <= widened(line, last, 1); i++)
@@ -274,13 +239,15 @@ static void write_zoom(writer *out) {
   }
 }
 
+/* The section is written twice: first with no sink, to find its size. */
 static void write_section(writer *out, const char *tag, void (*write)(writer *)) {
   const judder_sink sink = out->sink;
   const uint32_t start = out->size;
   out->sink = NULL;
   write(out);
   const uint32_t size = (out->size - start + 3) & ~3u;
-  out->sink = sink, out->size = start;
+  out->sink = sink;
+  out->size = start;
   put(out, tag, 4);
   PUT(out, uint32_t, size);
   write(out);
@@ -330,7 +297,8 @@ uint32_t judder_learner_write(const judder_learner *learner, const void *extra, 
   if (!size) return 0;
   writer out;
   start_writer(&out, learner);
-  out.sink = sink, out.context = context;
+  out.sink = sink;
+  out.context = context;
   write_body(&out, size, extra, extra_size);
   flush(&out, out.size % sizeof out.buffer);
   return !out.failed && sink(context, &out.crc, sizeof out.crc) ? size : 0;

@@ -46,7 +46,9 @@ static int read_fifo(judder_device *device, int16_t (*samples)[3]) {
   for (int i = 0; i < waiting; i++) {
     int16_t registers[4];
     if (judder_bus_read(device, DATA, registers, device->on_spi ? 8 : 6)) return JUDDER_BUS_FAILED;
-    samples[i][0] = registers[0], samples[i][1] = registers[1], samples[i][2] = registers[2];
+    samples[i][0] = registers[0];
+    samples[i][1] = registers[1];
+    samples[i][2] = registers[2];
   }
   return waiting;
 }

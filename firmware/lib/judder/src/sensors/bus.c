@@ -36,7 +36,9 @@ int judder_bus_write(const judder_device *device, const uint8_t (*pairs)[2], siz
 
 int judder_bus_read_sample(const judder_device *device, uint8_t reg, int shift, int16_t sample[3]) {
   if (read_registers(device, reg, sample, 3 * sizeof *sample)) return JUDDER_BUS_FAILED;
-  sample[0] >>= shift, sample[1] >>= shift, sample[2] >>= shift;
+  sample[0] >>= shift;
+  sample[1] >>= shift;
+  sample[2] >>= shift;
   return 0;
 }
 

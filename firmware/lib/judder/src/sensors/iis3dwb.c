@@ -7,7 +7,10 @@ enum { QUEUE_EVERY_SAMPLE = 0x0A, MEASURE = 0xA0, RESET = 0x01, I2C_OFF = 0x04, 
 static const judder_range RANGES[] = {
     {2, 0.061e-3f, 32767, 0}, {4, 0.122e-3f, 32767, 2}, {8, 0.244e-3f, 32767, 3}, {16, 0.488e-3f, 32767, 1}};
 
-static float nearest_rate(float wanted) { return (void)wanted, RATE; }
+static float nearest_rate(float wanted) {
+  (void)wanted;
+  return RATE;
+}
 
 static int configure(const judder_device *device, float rate, uint8_t range_code) {
   (void)rate;
