@@ -65,6 +65,7 @@ def test_a_fast_sensor_does_not_flood_the_broker(cleanup, broker, listener):
     board.until(lambda: len(listener.reports("/verdict")) >= 12, step=0.1)
     assert min(np.diff([report["time"] for report in listener.reports("/verdict")])) >= 0.999
     assert not listener.reports("/raw")
+    assert not listener.reports("/status")[-1]["raw"]  # or `monitor --model` would wait for them, and show no verdict
 
 
 def test_an_alert_that_escalates_is_a_new_event_and_one_that_eases_is_not(node, broker, listener):

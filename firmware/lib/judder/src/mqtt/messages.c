@@ -54,7 +54,7 @@ void judder_mqtt_write_status(judder_mqtt *mqtt) {
   if (mqtt->status.scored) judder_line_sizes(json, &mqtt->status.verdict);
   judder_line_text(json, "reason", mqtt->status.reason);
   judder_line_text(json, "reset", mqtt->status.reset);
-  judder_line_flag(json, "raw", mqtt->in_use.raw);
+  judder_line_flag(json, "raw", judder_mqtt_sends_raw(mqtt));
   judder_line_flag(json, "alert", mqtt->graded.verdict.alert);
   judder_line_text(json, "cause", mqtt->graded.cause);
   judder_line_uint(json, "seq", mqtt->alert_queue.head);

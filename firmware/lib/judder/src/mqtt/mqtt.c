@@ -7,9 +7,8 @@
 #define BACKOFF_REJECTED 60 /* after a wrong login or certificate, which is unlikely to be fixed soon */
 #define RAW_RANGE 4         /* g: gravity and a rough machine, at a fine count */
 
-/* Above this rate, in Hz, raw samples are not published and verdicts are thinned out, or they would flood the broker.
- */
-#define FAST_RATE 1500
+/* Above this rate, raw samples are not published and verdicts are thinned out, or they would flood the broker. */
+#define FAST_RATE 1500 /* Hz */
 #define FAST_VERDICT_MS 1000
 
 /* Starting the Wi-Fi can reset a board whose supply is weak. So after a reset the board watches and answers first. */
@@ -25,6 +24,8 @@ static const judder_store_layout LAYOUT = {0x574E444Au /* "JDNW" */,     1, JUDD
 static bool is_on(const judder_mqtt *mqtt) { return mqtt->in_use.host[0] != '\0'; }
 
 static bool is_fast(const judder_mqtt *mqtt) { return judder_sensor_setting(mqtt->board).rate > FAST_RATE; }
+
+bool judder_mqtt_sends_raw(const judder_mqtt *mqtt) { return mqtt->in_use.raw && is_on(mqtt) && !is_fast(mqtt); }
 
 static bool has_items(const judder_mqtt_queue *queue) { return queue->tail != queue->head; }
 
@@ -100,7 +101,7 @@ void judder_mqtt_on_window(void *context, const judder_window *window) {
     mqtt->verdict_due_ms = is_fast(mqtt) ? window->time_ms + FAST_VERDICT_MS : 0;
   }
   if (level_changed) change_level(mqtt, window);
-  if (*mqtt->status.reason) return;
+  if (*mqtt->status.reason) return; /* the last status told of a trouble, so it carries no verdict */
   mqtt->status_due |= !mqtt->status.scored || window->verdict.machine != mqtt->status.verdict.machine;
   mqtt->status.scored = true;
   mqtt->status.verdict = window->verdict;
@@ -110,7 +111,10 @@ void judder_mqtt_on_status(void *context, const judder_status *status) {
   judder_mqtt *mqtt = context;
   if (!mqtt->board) return; /* a port that passes its statuses on gives the first before judder_mqtt_start */
   mqtt->status = *status;
-  if (status->about) mqtt->about = *status->about, mqtt->status.about = &mqtt->about;
+  if (status->about) {
+    mqtt->about = *status->about;
+    mqtt->status.about = &mqtt->about;
+  }
   judder_mqtt_renew_ticket(mqtt);
   mqtt->status_due = true;
   if (!mqtt->graded.verdict.alert || status->alert) return;
@@ -127,7 +131,7 @@ void judder_mqtt_on_evidence(void *context, const judder_alert_evidence *evidenc
 
 void judder_mqtt_on_samples(void *context, uint32_t index, const int16_t *samples, uint32_t count) {
   judder_mqtt *mqtt = context;
-  if (!mqtt->in_use.raw || !is_on(mqtt) || is_fast(mqtt)) return;
+  if (!judder_mqtt_sends_raw(mqtt)) return;
   for (; count; count--, index++, samples += 3) {
     judder_mqtt_block *block = &mqtt->blocks[mqtt->block_queue.head % JUDDER_MQTT_BLOCKS];
     if (index != block->index + mqtt->filled) mqtt->filled = 0; /* no block holds a gap */

@@ -11,6 +11,10 @@ static inline bool judder_mqtt_enqueue(judder_mqtt_queue *queue, uint32_t room) 
   return full;
 }
 
+/* mqtt.c */
+
+bool judder_mqtt_sends_raw(const judder_mqtt *mqtt);
+
 /* messages.c: each `write` fills in mqtt->job. */
 
 /* JUDDER_ADD(line, text, ...) adds each text in turn. */
