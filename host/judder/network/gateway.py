@@ -8,13 +8,15 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
+from paho.mqtt.client import MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 
 from judder.board.alerts import severity
 from judder.board.events import Event, Evidence, Health, Notice, Offline
 from judder.network.broker import KEEPALIVE, Broker, BrokerError
 from judder.network.connection import Connection
-from judder.network.messages import NAME, Sender
+from judder.network.messages import NAME, Message, Sender
+from judder.network.reports import read_report
 from judder.pipeline.verdicts import Verdict
 
 ALERTS_KEPT = 10_000
@@ -33,14 +35,17 @@ class Gateway:
 
     def __call__(self, stop: threading.Event) -> Iterator[Event]:
         node: _Node | None = None
+        needed = True
         try:
             for event in self._source(stop):
-                if isinstance(event, Health):
-                    name = event.name if NAME.fullmatch(event.name) else event.board
-                    if NAME.fullmatch(event.board) and (not node or node.sender[:2] != (name, event.board)):
-                        if node:
-                            node.close()
-                        node = _Node(self._broker, Sender(name, event.board, secrets.token_hex(4)))
+                if node and node.publishes_itself:
+                    node.close()
+                    node, needed = None, False
+                    yield Notice(
+                        event.source, "it publishes to this broker by itself, so the gateway leaves that to it"
+                    )
+                if needed and isinstance(event, Health) and NAME.fullmatch(event.board):
+                    node = self._node_for(event, node)
                 if node:
                     node.add(event)
                     while node.notices:
@@ -49,6 +54,15 @@ class Gateway:
         finally:
             if node:
                 node.close()
+
+    def _node_for(self, health: Health, node: "_Node | None") -> "_Node":
+        """The same node, unless another board is on the cable now or this one has been renamed."""
+        name = health.name if NAME.fullmatch(health.name) else health.board
+        if node and (node.sender.name, node.sender.board) == (name, health.board):
+            return node
+        if node:
+            node.close()
+        return _Node(self._broker, Sender(name, health.board, secrets.token_hex(4)))
 
 
 class _Node:
@@ -61,6 +75,7 @@ class _Node:
     def __init__(self, broker: Broker, sender: Sender) -> None:
         self.sender = sender
         self.notices: deque[str] = deque(maxlen=10)
+        self.publishes_itself = False  # the board has its own connection to this broker
         self._broker, self._trouble = broker, ""
         self._ready = threading.Event()  # set while connected, once paho has resent what it held
         self._lock = threading.RLock()  # guards all below
@@ -81,6 +96,7 @@ class _Node:
         client.max_inflight_messages = 0  # no limit, or a verdict could overtake an earlier alert
         client.reconnect_delay_set(RETRY_EVERY, RETRY_EVERY)
         client.on_connect = lambda _client, _data, _flags, code, _properties: self._on_connect(code)
+        client.on_message = lambda _client, _data, message: self._on_status(message)
         client.on_publish = lambda *_: self._on_published()
         client.on_connect_fail = client.on_disconnect = lambda *_: self._on_trouble(sys.exception())
         client.connect_async(broker.host, broker.port, KEEPALIVE)
@@ -90,20 +106,9 @@ class _Node:
         with self._lock:
             was_online, before = self._online, (self._raised, self._newest and self._newest.machine)
             if isinstance(event, Verdict):
-                self._newest, self._last = event, (self._last[0] + 1 if self._last else 0, event)
-                fast = self._health and self._health.rate > FAST_RATE
-                level_changed = severity(event) != severity(self._raised)
-                if not fast or level_changed or not 0 <= event.time - self._published_time < FAST_VERDICT_SECONDS:
-                    self._verdicts.append(self._last)
-                    self._published_time = event.time
-                self._follow_level(*self._last)
+                self._add_verdict(event)
             elif isinstance(event, Health):
-                if not event.watching or (self._health and self._health.model != event.model):
-                    self._newest = None
-                self._health = event
-                if self._last and not event.alert:  # if its model has gone, no window will say so
-                    last = self._last[1]
-                    self._follow_level(self._last[0], Verdict(*last[:3], False, False, "", level=last.level and "ok"))
+                self._add_health(event)
             elif isinstance(event, Evidence) and self._began and self._began[1] == event.time:
                 self._evidence = self._began[0], event
             if not isinstance(event, Notice):
@@ -112,13 +117,32 @@ class _Node:
             self._send(status=isinstance(event, Health) or changed, availability=self._online != was_online)
 
     def close(self) -> None:
-        if self._ready.wait(0 if self._trouble else CLOSING_TIMEOUT):
+        if not self.publishes_itself and self._ready.wait(0 if self._trouble else CLOSING_TIMEOUT):
             with self._lock, suppress(RuntimeError):  # the connection is lost, and the last will says the same
                 self._send(availability=False)
                 self._online = False
                 self._client.publish(*self.sender.availability(False)).wait_for_publish(CLOSING_TIMEOUT)
         self._client.disconnect()
         self._client.loop_stop()
+
+    def _add_verdict(self, verdict: Verdict) -> None:
+        index = self._last[0] + 1 if self._last else 0
+        self._newest, self._last = verdict, (index, verdict)
+        fast = self._health and self._health.rate > FAST_RATE
+        too_soon = fast and 0 <= verdict.time - self._published_time < FAST_VERDICT_SECONDS
+        if not too_soon or severity(verdict) != severity(self._raised):
+            self._verdicts.append((index, verdict))
+            self._published_time = verdict.time
+        self._follow_level(index, verdict)
+
+    def _add_health(self, health: Health) -> None:
+        if not health.watching or (self._health and self._health.model != health.model):
+            self._newest = None
+        self._health = health
+        if self._last and not health.alert:  # if its model has gone, no window will say that the alert has ended
+            index, last = self._last
+            cleared = Verdict(last.source, last.time, last.score, False, False, "", level=last.level and "ok")
+            self._follow_level(index, cleared)
 
     def _follow_level(self, index: int, verdict: Verdict) -> None:
         """An alert that is raised, escalates or clears is queued. One that only eases shows in the status."""
@@ -159,6 +183,13 @@ class _Node:
             return
         for entity in self.sender.discovery():
             self._client.publish(*entity)
+        self._client.subscribe(self.sender.topic("status"))
+
+    def _on_status(self, message: MQTTMessage) -> None:
+        with suppress(ValueError):
+            report = read_report(Message(message.topic, bytes(message.payload)))
+            if report and not message.retain and report.fields["board"] == self.sender.board:
+                self.publishes_itself |= report.fields["boot"] != self.sender.boot
 
     def _on_published(self) -> None:
         if not self._ready.is_set():  # the connection's first acknowledgement

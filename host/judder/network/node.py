@@ -80,7 +80,8 @@ class Node:
                 yield from self._report_missing(status, status["seq"], sequence)
                 sequence.seq, sequence.alert = status["seq"], status["alert"]
                 if status["alert"]:
-                    level = f"level {status['level']}, " if status["level"] and status["rise"] is not None else ""
+                    graded = status.get("level") and status.get("rise") is not None
+                    level = f"level {status['level']}, " if graded else ""
                     yield Notice(self.name, f"ALERT: {status['cause']} ({level}raised earlier)")
         if now - max(self.last_seen, listening_since or 0) > SILENT_AFTER:
             silence = f"silent for {SILENT_AFTER:g} s; check its power and Wi-Fi"
@@ -149,10 +150,7 @@ class Node:
         if sequence.seq is None and not fields["seq"]:
             sequence.seq = 0
         if not sequence.pending and (sequence.seq is None or fields["seq"] > sequence.seq):
-            sequence.pending = (
-                now,
-                {key: fields.get(key) for key in ("seq", "dropped", "alert", "cause", "level", "rise")},
-            )
+            sequence.pending = now, fields
         yield from self._health()
 
     def _health(self) -> Iterator[Health]:

@@ -40,7 +40,8 @@ def record_nodes(broker: Broker, job: RecordingJob, nodes: Sequence[str] = ()) -
     if session.skipped:
         note = f"{session.skipped} was not recorded, as it came late or among too many; name it with --node"
         next(iter(recorded.values())).notes.append(note)
-    return {name: Recorded(job.folder, [], 0, 1, "", [], f"{name}: no raw samples came") for name in nodes} | recorded
+    unheard = {name: Recorded(job.folder, [], 0, 1, "", [], f"{name}: no raw samples came") for name in nodes}
+    return unheard | recorded
 
 
 class _Session:
@@ -49,7 +50,7 @@ class _Session:
         self.skipped = ""  # one such node
         self._job, self._wanted, self._files = job, wanted, files
         self._expected: dict[str, dict[str, Any]] = {}  # from the status of each live node that has raw samples on
-        self._alone = False
+        self._alone = False  # only one node was expected, so it has the job's folder to itself
         self._deadline = time.monotonic() + recording_job.SAMPLE_TIMEOUT
 
     def add(self, report: Report) -> None:
@@ -91,8 +92,6 @@ class _Session:
 
 
 class _NodeRecording:
-    """One node's recording."""
-
     def __init__(self, folder: Path, seconds: float, rate: float, status: dict[str, Any] | None) -> None:
         self.files = RecordingFiles(folder, float(rate), status["sensor"] if status else "unknown")
         self._total = max(1, round(seconds * rate))

@@ -40,9 +40,10 @@ class Subscription:
         session: str | None = None,
         wait: bool = False,
     ) -> None:
-        for option, name in [*(("--node", node) for node in nodes), ("--session", "-" if session is None else session)]:
-            if not NAME.fullmatch(name):
-                raise JudderError(f"{option} {name!r}: a name is 1 to 32 letters, digits, dots, dashes and underscores")
+        for node in nodes:
+            _check_name("--node", node)
+        if session is not None:
+            _check_name("--session", session)
         self.broker = broker
         self.connected_at: float | None = None  # time.monotonic()
         self.resumed_at: float | None = None  # the same, if the broker had kept the session
@@ -155,3 +156,8 @@ class Subscription:
         if time.monotonic() >= self._complain_at:
             self._complain_at = time.monotonic() + COMPLAIN_EVERY
             yield Notice(str(self.broker), f"ignored a message ({error}); {self._ignored:,} so far")
+
+
+def _check_name(option: str, name: str) -> None:
+    if not NAME.fullmatch(name):
+        raise JudderError(f"{option} {name!r}: a name is 1 to 32 letters, digits, dots, dashes and underscores")
