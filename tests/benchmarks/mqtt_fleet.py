@@ -44,9 +44,8 @@ client.loop_forever()
 def usage(process):
     """CPU seconds, and resident megabytes."""
     fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK"), int(fields[21]) * os.sysconf(
-        "SC_PAGESIZE"
-    ) / 1e6
+    ticks, pages = int(fields[11]) + int(fields[12]), int(fields[21])
+    return ticks / os.sysconf("SC_CLK_TCK"), pages * os.sysconf("SC_PAGESIZE") / 1e6
 
 
 def publish_second(client, nodes, second):

@@ -46,10 +46,16 @@ micropython.heap_lock()
 run_for(700)
 micropython.heap_unlock()
 print(board.state(), stream.written - before > 140 * 8)
+run_for(500)
+def fail(*arguments): raise OSError(19)  # it passes through machine code, which must catch it
+board.sampler.sensor.i2c.readfrom_mem_into = fail
+run_for(700)
+print(board.state(), board.lost > 0)
 """
     script = script.replace("MODEL_ID", repr(model_id(trained().image())))
     samples = np.r_[fan(512, seed=1), fan(2048, unbalance=3)]
-    assert chip_board.run(chip, trained(), samples, script).stdout == b"monitoring 8 0 True\nrecording True\n"
+    output = chip_board.run(chip, trained(), samples, script).stdout
+    assert output.splitlines() == [b"monitoring 8 0 True", b"recording True", b"monitoring True"]
 
 
 @pytest.mark.parametrize("chip", mcu.CHIPS)
@@ -75,18 +81,6 @@ def test_the_library_as_mip_installs_it_runs_the_default_model_in_100_kb():
 
 
 @pytest.mark.parametrize("chip", mcu.CHIPS)
-def test_a_chip_survives_a_failed_read(chip):
-    """The error passes through machine code, which catches it."""
-    script = """
-def fail(*arguments): raise OSError(19)
-board.sampler.sensor.i2c.readfrom_mem_into = fail
-run_for(1000)
-print(board.state(), board.lost > 0)
-"""
-    assert chip_board.run(chip, trained(features="mad"), fan(512), script).stdout == b"monitoring True\n"
-
-
-@pytest.mark.parametrize("chip", mcu.CHIPS)
 def test_loading_the_library_leaves_one_wide_gap_for_a_model(chip):
     """If this fails, try another order of the imports in board.py."""
     script = chip_board.START.partition("board = Board")[0] + "gc.collect()\nmicropython.mem_info()"
@@ -107,10 +101,10 @@ board.on_window.append(weigh)
     with virtual_board(tmp_path, changes, heap=160_000) as board:
         replay = Replay(board.folder / "replay", "xyz")
         replay.add(np.r_[fan(4000, seed=1), fan(2000, unbalance=3)])
-        board.build_in(trained().image())
+        board.build_in(trained(window=64).image())
         board.control("replay 200 1 replay")
         board.control("sensor mpu6050")
-        lines = board.run(10_001 * trained().window / 200)
+        lines = board.run(10_000.5 * 64 / 200)
     assert len(fields(lines, "window")) == 10_000
     early, late = (int(heap["used"]) for heap in fields(lines, "heap"))
     assert late <= early + 256  # stale words on the stack keep a few blocks alive

@@ -172,7 +172,7 @@ for Sys.implementation._machine in {list(machines)}:
     assert [flashing._series(machine) == "esp32" for machine in machines] == [sda == 21 for sda in machines.values()]
 
 
-def test_flash_erases_the_passwords_that_the_c_firmware_left(device):
+def test_flash_erases_the_passwords_that_the_c_firmware_left_and_one_that_is_refused_leaves_the_board_running(device):
     released = gzip.decompress((Path(__file__).parents[1] / "released" / "1" / "c-flash.bin.gz").read_bytes())
     settings, chip = released[released.index(b"JDNW") :][:4096], device.folder / "flash"
     chip.write_bytes(bytes(5 * 4096) + settings + bytes(2 * 4096))
@@ -180,6 +180,8 @@ def test_flash_erases_the_passwords_that_the_c_firmware_left(device):
     assert "made-up pässword".encode() in chip.read_bytes()
     flash(port=device.port, runtime="micropython", sda=23, scl=22)
     assert b"made-up" not in chip.read_bytes()
+    assert "on one pin" in refusal("flash", "--runtime", "micropython", "--port", device.port, "--sda", 4)
+    assert status(device)["sensor"] == "MSA301"
 
 
 def test_flash_finds_a_feather_by_its_sensor(device, monkeypatch):
@@ -195,12 +197,6 @@ def test_flash_leaves_the_board_alone_if_two_pins_clash_or_it_is_no_esp32(device
     (device.folder / "esp32.py").touch()
     assert "on one pin" in refusal("flash", "--runtime", "micropython", "--port", device.port, "--sda", 4)
     assert not list(device.files.iterdir())
-
-
-def test_a_refused_flash_leaves_the_board_running(device):
-    flash(port=device.port, runtime="micropython", sda=23, scl=22)
-    assert "on one pin" in refusal("flash", "--runtime", "micropython", "--port", device.port, "--sda", 4)
-    assert status(device)["sensor"] == "MSA301"
 
 
 def installed(files):

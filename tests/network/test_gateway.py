@@ -10,7 +10,9 @@ import pytest
 
 import judder
 from judder import virtual
+from judder.board import protocol
 from judder.board.events import Health, Notice, Offline
+from judder.board.evidence import EvidenceLines
 from judder.network import gateway
 from judder.network.broker import Broker
 from judder.network.gateway import Gateway
@@ -20,39 +22,80 @@ from support import fast_machine
 from support.broker import Listener
 from support.cable import Cable, wait_until
 from support.machines import recording, trained
-from support.node import FAULTY, HEALTHY, feel, status, verdict
-
-PER_SENDER = ("boot", "index", "age", "remote")
-C_ONLY = ("/model/config", "/learning/config")
+from support.node import FAULTY, HEALTHY, Node, feel, status, verdict
 
 
-def test_the_gateway_publishes_just_what_the_board_does(runtime, serve, mosquitto, cleanup, start):
+def events_in(lines):
+    evidence = EvidenceLines("tty")
+    for line in lines:
+        if line.word in ("window", "status"):
+            yield protocol.typed(Verdict if line.word == "window" else Health, line.fields, source="tty")
+        elif event := evidence.add(line):
+            yield event
+
+
+def comparable(listener, kind, *left_out):
+    left_out = ("boot", "index", "age", "remote", *left_out)  # which each sender has its own of
+    return [{key: report[key] for key in report if key not in left_out} for report in listener.reports(kind)]
+
+
+def test_the_gateway_publishes_just_what_the_board_does(runtime, mosquitto, cleanup):
+    """The board publishes to one broker in virtual time, and then a gateway is given all that it has printed."""
     brokers = mosquitto(), mosquitto()
     own, relayed = (cleanup(Listener(broker)) for broker in brokers)
-    board = serve(runtime, trained(), brokers[0], name="fan")
-    running = start("monitor", "--port", board.port, "--publish", brokers[1].url)
-    wait_until(lambda: own.reports("/verdict") and relayed.reports("/verdict"))
-    feel(board, FAULTY)
-    wait_until(lambda: all(any(report["alert"] for report in side.reports("/status")) for side in (own, relayed)))
-    wait_until(lambda: own.reports("/status")[-1].get("level") == relayed.reports("/status")[-1].get("level"))
-    is_c = "remote" in own.reports("/status")[-1]
-    wait_until(lambda: not is_c or (own.reports("/evidence") and relayed.reports("/evidence")))
-    assert running.interrupt() == 0
-    wait_until(lambda: relayed.payloads("/availability") == [b"online", b"offline"])
+    board = cleanup(Node(runtime, trained()))
+    board.join(brokers[0], name="fan")
+    is_c = board.status()["runtime"] == "c"
+    board.printed.clear()
+    board.run(6)
+    board.swing(True)
+    board.run(6)
+    board.until(lambda: any(s["alert"] for s in own.reports("/status")) and own.reports("/verdict")[-1]["alert"])
+    board.until(lambda: not is_c or own.reports("/evidence"))
+    last_verdict, last_status = comparable(own, "/verdict")[-1], comparable(own, "/status", "rise", "velocity")[-1]
+    board.run(1)  # by when it has printed those too
+    kept = [own.retained(brokers[0])]
 
-    sent = [
-        [m for m in side.messages if m.payload and (is_c or not m.topic.endswith(C_ONLY))] for side in (own, relayed)
-    ]
-    assert {(m.topic, m.qos) for m in sent[0]} == {(m.topic, m.qos) for m in sent[1]}
-    kept = [side.retained(broker) for side, broker in zip((own, relayed), brokers, strict=True)]
-    assert kept[0].keys() == {topic for topic in kept[1] if is_c or not topic.endswith(C_ONLY)}
+    feed = Feed(brokers[1].url)
+    feed.give(next(event for event in events_in(board.printed) if isinstance(event, Health)))
+    feed.says("publishing as")
+    for event in events_in(board.printed):
+        feed.give(event)
+    feed.close()
+    wait_until(lambda: b"offline" in relayed.payloads("/availability"))
+    assert relayed.payloads("/availability") == [b"online", b"offline"]
+    kept.append(relayed.retained(brokers[1]))
+
+    lacking = () if is_c else ("/model/config", "/learning/config")
+    sent = [{(m.topic, m.qos) for m in side.messages if m.payload} for side in (own, relayed)]
+    assert sent[0] == {(topic, qos) for topic, qos in sent[1] if not topic.endswith(lacking)}
+    assert kept[0].keys() == {topic for topic in kept[1] if not topic.endswith(lacking)}
     assert all(payload == kept[1][topic] for topic, payload in kept[0].items() if topic.endswith("/config"))
-    for kind in ("/alert", "/status", "/verdict", *["/evidence"] * is_c):
-        reports = [[{k: r[k] for k in r if k not in PER_SENDER} for r in side.reports(kind)] for side in (own, relayed)]
-        assert {tuple(report) for report in reports[0]} >= {tuple(report) for report in reports[1] if "level" in report}
-        alerting = [report for report in reports[1] if report.get("level", "ok") != "ok"]
-        edges = [{"edges": pytest.approx(r["edges"], rel=1e-4)} if "edges" in r else {} for r in alerting]
-        assert any(report | near in reports[0] for report, near in zip(alerting, edges, strict=True)), kind
+    assert comparable(own, "/alert") == comparable(relayed, "/alert") != []
+    assert last_verdict in comparable(relayed, "/verdict")
+    assert comparable(own, "/evidence") == [
+        report | {"edges": pytest.approx(report["edges"], rel=1e-4)} for report in comparable(relayed, "/evidence")
+    ]
+    # A status has the sizes of whichever window is the newest when it is sent.
+    assert list(comparable(own, "/status")[-1]) == list(comparable(relayed, "/status")[-1])
+    assert last_status in comparable(relayed, "/status", "rise", "velocity")
+
+
+def test_a_board_that_publishes_for_itself_is_left_to_do_so(broker, listener):
+    listener.publish("judder/fan/status", status(), retain=True)  # from before, which proves nothing
+    feed = Feed(broker.url)
+    feed.give(HEALTH)
+    wait_until(lambda: "SUBACK to judder-gateway" in broker.log.read_text())
+    listener.publish("judder/fan/status", status(board="020000000002"))
+    feed.give(window(alert=True))
+    wait_until(lambda: listener.reports("/alert"))
+    listener.publish("judder/fan/status", status())
+    feed.says("publishes to this broker by itself")
+    for event in (HEALTH, window(alert=False), window(alert=True)):
+        feed.give(event)
+    feed.close()
+    assert listener.retained(broker)["judder/fan/availability"] == b"online"
+    assert len(listener.reports("/alert")) == 1
 
 
 def test_a_fast_board_s_skipped_lines_are_no_loss_and_its_verdicts_are_thinned(broker, listener, start, cleanup):
@@ -170,7 +213,7 @@ def test_a_full_queue_drops_the_oldest_and_the_rest_arrive_in_order(broker, list
     for index in range(150):
         feed.give(window(alert=index % 8 < 4))
     feed.give(Offline("tty", "unplugged"))  # so no further event prompts the sending
-    time.sleep(1)
+    time.sleep(1)  # so that each has an age
     broker.start()
     wait_until(lambda: listener.payloads("/availability")[-1] == b"offline" and listener.reports("/status")[-1]["seq"])
     alerts = listener.reports("/alert")

@@ -25,8 +25,10 @@ from judder.network.broker import Broker
 from judder.network.configuring import read_network
 from judder.network.messages import Message
 from judder.network.node import Node
+from judder.network.raw_scoring import RawScorer
 from judder.network.reports import Report, read_report
 from judder.network.source import NetworkSource
+from support.broker import Listener
 from support.cable import wait_until
 from support.cli import refusal
 from support.machines import fan, recording, trained
@@ -48,7 +50,7 @@ def test_every_alert_shows_once_across_a_broker_restart(runtime, serve, broker, 
         running.says("the broker is lost")
         for raised in (False, True, False, True):
             swing(board, link, raised)
-        assert read_network(link).waiting in (4, 5)
+        assert read_network(link).waiting in (4, 5)  # the first may not have been acknowledged
         broker.start()
         running.says("fan: ALERT", 3)
         swing(board, link, False)
@@ -67,7 +69,7 @@ def test_every_alert_shows_once_across_a_broker_restart(runtime, serve, broker, 
     assert np.count_nonzero(np.diff([0] + [row["alert"] for row in rows(running)])) == 6
 
 
-def test_a_named_session_gets_what_it_missed(broker, listener, monitor):
+def test_a_named_session_gets_what_it_missed(broker, listener, monitor, cleanup):
     assert monitor("--session", "office").interrupt() == 0
     for seq in (1, 2, 2, 3):
         listener.publish("judder/fan/alert", alert(seq, age=100))
@@ -78,8 +80,9 @@ def test_a_named_session_gets_what_it_missed(broker, listener, monitor):
     broker.close()
     broker.start()
     running = monitor("--session", "office", "--node", "fan", "--node", "dead")
+    cleanup(Listener(broker)).publish("judder/fan/verdict", verdict(index=3, time=101.5), qos=0)  # which dates them
     running.says("dead: offline")
-    running.says("together are unusual), 100 s before it could be sent", 2)
+    running.says("fan: ALERT", 2)
     wait_until(lambda: len(rows(running)) >= 3)
     running.interrupt()
     assert [row["alert"] for row in rows(running)] == [1, 0, 1]
@@ -137,8 +140,6 @@ SOUND["answer"] = verdict(action="learn", code="ok", reason="", ended=True, mode
 @pytest.mark.parametrize("kind", SOUND)
 @given(data=st.data())
 def test_any_value_in_any_field_is_refused_or_shown(kind, data):
-    from judder.network.raw_scoring import RawScorer
-
     fields = SOUND[kind] | {data.draw(st.sampled_from(sorted(SOUND[kind]))): data.draw(JSON)}
     try:
         report = read_report(Message(f"judder/fan/{kind}", json.dumps(fields).encode()))
@@ -173,6 +174,7 @@ def test_alerts_that_cannot_be_shown_are_accounted_for():
     assert told(status(), status(seq=2), until=5) == ["alert messages lost by the broker: 2; turn on its persistence"]
     assert told(alert(1), alert(1, boot="b"), alert(1)) == [raised, "the board has restarted", raised]
     assert "another board has this name" in told(status(), status(boot="b", board="2"))[-1]
+    assert told(alert(1, age=100)) == [f"{raised}, 100 s before it could be sent"]
     assert told(status(), until=29) == []
     assert told(status(), until=31) == ["silent for 30 s; check its power and Wi-Fi"]
 

@@ -200,18 +200,25 @@ def test_a_source_sends_an_action_and_tells_what_follows(serve, broker):
 
 
 def test_what_cannot_be_reached_is_named(broker, listener, monkeypatch):
-    monkeypatch.setattr(remote, "TIMEOUT", 0.5)
     listener.publish("judder/old/status", status(), retain=True)
     listener.publish("judder/deaf/status", status(remote="on", ticket="00000001"), retain=True)
     listener.publish("judder/dead/status", status(remote="on", ticket="00000001"), retain=True)
     listener.publish("judder/dead/availability", "offline", retain=True)
-    troubles = {"old": "`judder push` puts an earlier", "deaf": "no answer came", "dead": "offline", "typo": "no such"}
-    for node, trouble in (troubles | {None: "needs --node", "a/b": "a name is"}).items():
+    troubles = {"old": "`judder push` puts an earlier", "dead": "offline", None: "needs --node", "a/b": "a name is"}
+    for node, trouble in troubles.items():
         with pytest.raises(judder.JudderError, match=trouble):
             judder.undo(mqtt=broker.url, node=node)
     with pytest.raises(judder.JudderError, match="carries no setting"):
         judder.learn_on_board(mqtt=broker.url, node="deaf", rate=100)
-    assert len(listener.payloads("/command")) == 1
+
+    with remote.RemoteBoard(Broker.from_url(broker.url), "deaf") as deaf:
+        deaf.health()
+        monkeypatch.setattr(remote, "TIMEOUT", 0.1)  # only now, when nothing more will come
+        with pytest.raises(judder.JudderError, match="no answer came"):
+            deaf.act("undo")
+    with pytest.raises(judder.JudderError, match="no such"):
+        judder.undo(mqtt=broker.url, node="typo")
+    assert len(wait_until(lambda: listener.payloads("/command"))) == 1
 
 
 def test_micropython_says_that_it_has_no_remote_control(serve):

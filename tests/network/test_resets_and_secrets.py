@@ -24,7 +24,8 @@ def test_a_supply_that_fails_as_the_wifi_starts_is_tried_ever_less_often(board, 
     board.control("fault weak-supply")
     board.feel(FAULTY)
     board.set(host="127.0.0.1", port=broker.port)
-    assert np.diff(reset_times(board, 200)) == pytest.approx([60, 120], abs=6)
+    board.run(1)  # the first start, which fails at once
+    assert np.diff([board.world["time"], *reset_times(board, 200)]) == pytest.approx([60, 120], abs=6)
     assert board.world["buzzer"]
     assert board.network()["state"] == "held"
     assert board.ask("network-forget").word == "ok"

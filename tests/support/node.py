@@ -7,6 +7,9 @@ import time
 import numpy as np
 
 from judder.board import protocol
+from judder.network.broker import Broker, BrokerError
+from judder.network.connection import Connection
+from judder.network.messages import Message
 from judder.virtual.replays import Replay
 from support.board import Board
 from support.machines import fan
@@ -27,11 +30,12 @@ def b64(data):
 
 
 class Node(Board):
-    """The broker keeps real time, so `until` lets the board's time pass in small steps."""
+    """The broker keeps real time. So `until` lets the board's time pass in small steps, and waits after each until
+    the broker has answered: however busy the computer is, the board cannot run ahead of it."""
 
     def __init__(self, command, model=None):
         super().__init__(command)
-        self.printed = []
+        self.printed, self._broker, self._pacer = [], None, None
         self.feel(HEALTHY)
         self.build_in(model and model.image())
         self.control("sensor msa301")
@@ -48,10 +52,21 @@ class Node(Board):
             assert time.monotonic() < deadline, self.printed[-5:]
             self.run(step)
             time.sleep(0.001)
+            if self._broker:
+                self._wait_for_broker()
         return result
+
+    def _wait_for_broker(self):
+        try:
+            self._pacer = self._pacer or Connection(self._broker, "pacer")
+            self._pacer.publish(Message("$pace", b"", qos=1))  # no wildcard matches a $
+        except BrokerError:  # it has been restarted
+            self._pacer = None
 
     def set(self, **settings):
         """The reply to `network-save`."""
+        if "port" in settings:
+            self._broker = Broker("127.0.0.1", settings["port"])
         for line in ("network-edit", *(protocol.build("network-set", **{k: v}) for k, v in settings.items())):
             assert self.ask(line).word == "ok"
         return self.ask("network-save")
@@ -98,5 +113,5 @@ def raw(index, samples, scale=1 / 2048, **changes):
 
 
 def rows(running):
-    """Those that `judder monitor --format json` has printed whole."""
+    """Those that `judder monitor --format json` has printed in full."""
     return [json.loads(line) for line in running.stdout.split("\n")[:-1]]
