@@ -65,8 +65,8 @@ def output(target, image, *streams, pause_ms=0):
 
 
 def windows(model, run):
-    whole = np.concatenate([s.samples[: len(s.samples) // model.window * model.window] for s in run.segments])
-    return whole.reshape(-1, model.window, len(run.axes)).transpose(0, 2, 1) * 2048
+    samples = np.concatenate([s.samples[: len(s.samples) // model.window * model.window] for s in run.segments])
+    return samples.reshape(-1, model.window, len(run.axes)).transpose(0, 2, 1) * 2048
 
 
 def parsed(text):
@@ -246,9 +246,8 @@ def test_every_ceiling_fan_file_matches_to_a_thousandth(data, detector):
     board = parsed(output("unix", model.image(), *streams, pause_ms=360))  # a window from each file of a second
     laptop = [verdict for run in runs for verdict in model.score(run)]
     assert len(board.score) == 4674
-    np.testing.assert_allclose(
-        board.score, [verdict.score for verdict in laptop], rtol=0.001, atol=5e-4
-    )  # drift has 16 bits
+    scores = [verdict.score for verdict in laptop]
+    np.testing.assert_allclose(board.score, scores, rtol=0.001, atol=5e-4)  # the board keeps its drift in 16 bits
     for name in ("anomalous", "alert", "machine", "level"):
         assert np.mean(getattr(board, name) == [getattr(verdict, name) for verdict in laptop]) > 0.999
 

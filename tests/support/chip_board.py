@@ -68,7 +68,7 @@ class Store:
     def load_model(self, buffer): return Model(buffer or bytearray(chip.read("image"))), "stored"
     def incoming(self, buffer): return self.load_model(buffer)[0]
     def commit(self): self.size = 0
-    def move_drift(self, baseline, mode): pass
+    def load_drift(self, baseline): pass
 class Stream:
     written = 0
     def write(self, data, first, size): self.written += size

@@ -1,6 +1,8 @@
-"""The whole firmware. It samples with no timer and no thread: MicroPython runs neither during viper code, a
-collection or a write. Instead all work comes in short steps, with the sensor read between them, and none of it makes
-garbage to speak of."""
+"""The whole firmware.
+
+It samples with no timer and no thread, since MicroPython runs neither during viper code, a collection or a write.
+Instead all work comes in short steps, with the sensor read between them, and it makes almost no garbage.
+"""
 
 import gc
 from time import ticks_diff, ticks_ms, ticks_us
@@ -36,6 +38,9 @@ _FROZEN_AFTER = const(100)  # equal samples on all three axes; a live sensor's n
 _POSITIONS = const((1 << 29) - 1)  # a larger number would allocate
 _DRIFT_SAVE = const(600)  # seconds between saves of the drift, at least
 _DRIFT_MOVED = const(200)  # for each feature, where 2048 is one spread
+_HEALTH_BITS = const(7)  # the parts of a marker's state; see judder.ring
+_SENSOR_BITS = const(7 << 3)
+_SETTING_SHIFT = const(6)
 _NO_MODEL = "the board has no model; run judder learn or judder push"
 
 
@@ -62,7 +67,9 @@ class Board:
         self.rate, self.rate_text, self.range_text = 0, "0", "0"
         self.seconds = self.millis = self.windows = self.lost = self._marked_state = self._clock_ratio = 0
         self._clock = self._last_poll = self._last_tick = ticks_ms()
-        self._catching_up = self._caught_up = self._receiving = False
+        # Before each tick the ring is emptied, so that the tick sees the sensor's present health.
+        self._catching_up = self._caught_up = False
+        self._receiving = False  # a command is coming in
         self.reporter.boot()
         self.sampler.run()  # which compiles the sensor's driver before a large model can take the room for it
         self.load_model()
@@ -124,7 +131,7 @@ class Board:
             baseline = self.monitor and not self.recorder.active and self.monitor.detector.baseline
             if baseline and abs(baseline.grown) > _DRIFT_MOVED * baseline.model.features:
                 baseline.grown, self.sampler.stall_expected = 0, True
-                self.store.move_drift(baseline, "wb")
+                self.store.save_drift(baseline)
         self.reporter.update()
         for task in self.on_tick:
             task(self)
@@ -143,7 +150,7 @@ class Board:
             self._read_marker(sampler.ring[at + 1], sampler.ring[at + 2])
             return sampler.release(1)
         count = run_length(sampler.ring, sampler.taken, min(waiting, _RUN))
-        if self._marked_state >> 6 == sampler.setting_number:  # and not taken at a setting that is no longer wanted
+        if self._marked_state >> _SETTING_SHIFT == sampler.setting_number:  # else the setting is no longer wanted
             if self.recorder.active:
                 return sampler.release(self.recorder.take(sampler, count))
             if self.monitor and not self._mismatch:
@@ -155,18 +162,22 @@ class Board:
         return sampler.release(count)
 
     def _read_marker(self, state: int, lost: int) -> None:
-        changed, self._marked_state, self.health = state ^ self._marked_state, state, state & 7
+        changed, self._marked_state = state ^ self._marked_state, state
+        self.health = state & _HEALTH_BITS
         self._position += lost
         self.update_uptime()
-        if changed & 7 << 3:
+        if changed & _SENSOR_BITS:
             self.sensor = self.sampler.sensor
-        if changed & 7:
+        if changed & _HEALTH_BITS:
             self.reporter.sensor()
-        if changed & 7 << 3:
+        if changed & _SENSOR_BITS:
             if self.monitor:
                 self.monitor.reset()
-            (self.recorder.stop if self.recorder.active else self.follow_model)()
-        elif lost and state >> 6 == self.sampler.setting_number:
+            if self.recorder.active:
+                self.recorder.stop()
+            else:
+                self.follow_model()
+        elif lost and state >> _SETTING_SHIFT == self.sampler.setting_number:
             self.lost += lost
             if self.monitor:
                 self.monitor.gap()
@@ -186,7 +197,7 @@ class Board:
     def use(self, monitor, origin: str) -> None:
         self.monitor, self.origin, self._no_model, self._mismatch = monitor, origin, _NO_MODEL, ""
         if monitor:
-            self.store.move_drift(monitor.detector.baseline, "rb")
+            self.store.load_drift(monitor.detector.baseline)
             # Kept for the next model, since gaps so wide may not come again.
             self.image_buffer, self.work_buffer = monitor.model.buffer, monitor.detector.extractor.work
         self.follow_model()
@@ -215,17 +226,13 @@ class Board:
         self._follow_rate()
         gc.collect()  # now, while no samples flow, and not later
 
-    def clock_ratio(self) -> float:
-        """The sensor's true rate over its nominal one, or 0."""
-        return self.sampler.clock_ratio
-
     def _follow_rate(self) -> None:
         self._clock_ratio = self.sampler.clock_ratio
-        self.rate = self.setting.rate * (self.clock_ratio() or 1)
+        self.rate = self.setting.rate * (self._clock_ratio or 1)
         self.rate_text = "%g" % self.rate
         if self.monitor and not self.recorder.active:
             self.monitor.duration = int(self.monitor.model.window * 1e6 / self.rate + 0.5)
-            self._mismatch = plan.mismatch(self.sensor, self.setting, self.clock_ratio(), self.monitor.model)
+            self._mismatch = plan.mismatch(self.sensor, self.setting, self._clock_ratio, self.monitor.model)
             if self._mismatch:
                 self.monitor.reset()
 

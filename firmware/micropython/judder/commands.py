@@ -107,7 +107,7 @@ def _checked_monitor(board, id: str, buffer: bytearray) -> Monitor:
         raise RefusalError("image", "the image has another id")
     if board.sensor and board.health != health.ABSENT:
         setting = plan.for_model(board.sensor, model)
-        if reason := plan.mismatch(board.sensor, setting, board.clock_ratio(), model):
+        if reason := plan.mismatch(board.sensor, setting, board.sampler.clock_ratio, model):
             raise RefusalError("unsuited", reason)
     return Monitor(board, model)
 

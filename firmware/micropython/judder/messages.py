@@ -7,6 +7,9 @@ from judder.verdict import CAUSE, MACHINE, Format
 
 BLOCK = const(256)  # samples
 _PIECE = const(32)  # samples that fit a line
+_REPORT_MAX = const(2 * 376)  # bytes: a status is two of the board's lines
+_BLOCK_MAX = const(8 * BLOCK + 256)
+_SECONDS = const(1)  # a verdict's slot
 _JSON = Format(',"%s":', ("false", "true"))
 
 
@@ -23,12 +26,16 @@ def _escaped(text: str) -> str:
 
 
 class Messages:
-    """Each method but `use` begins one of the client's jobs."""
+    """Each method from `connect` on begins one of the client's jobs."""
 
     def __init__(self, board, client) -> None:
         self._board, self._client, self._line = board, client, board.line
         self._start = '{"v":1,"boot":"%04x%04x"' % (client.boot >> 16, client.boot & 0xFFFF)
-        self._payload, self._size = memoryview(bytearray(8 * BLOCK + 256)), 0
+        self._payload, self._size = memoryview(bytearray(_REPORT_MAX)), 0
+
+    def make_room_for_blocks(self) -> None:
+        if len(self._payload) < _BLOCK_MAX:
+            self._payload = memoryview(bytearray(_BLOCK_MAX))
 
     def use(self, name: str) -> None:
         self._name = name or self._board.wiring.board_id
@@ -81,7 +88,7 @@ class Messages:
         _JSON.write(line, verdict)
         line.integer(',"seq":', seq)
         line.integer(',"dropped":', dropped)
-        line.integer(',"age":', max(0, self._board.seconds - verdict[1]))
+        line.integer(',"age":', max(0, self._board.seconds - verdict[_SECONDS]))
         self._end("alert", 1, False)
 
     def block(self, index: int, samples, rate: str, setting) -> None:

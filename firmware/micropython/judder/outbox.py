@@ -5,6 +5,7 @@ from judder.verdict import CAUSE, LEVEL, MACHINE, SLOTS
 
 _ALERTS = const(32)
 _VERDICTS = const(8)
+_INDEX = const(0)  # a verdict's slot
 
 
 def _cleared(verdict: list) -> list:
@@ -21,7 +22,8 @@ class Outbox:
     def __init__(self, on_drop) -> None:
         self._on_drop = on_drop
         self._verdicts = [[0] * len(SLOTS) for _ in range(_VERDICTS)]
-        self._given = self._seq = self._sending = self.dropped = 0
+        self._given = self._seq = self.dropped = 0  # the counts of verdicts, of alerts and of lost alerts
+        self._sending = 0  # the `seq` of the alert that is on its way
         self._machine, self.status_due = None, False
         self.empty()
 
@@ -65,7 +67,7 @@ class Outbox:
         """
         alerts = self.alerts
         verdict = self._taken < self._given and self._verdicts[self._taken % _VERDICTS]
-        if alerts and (not verdict or verdict[0] >= alerts[0][0]):
+        if alerts and (not verdict or verdict[_INDEX] >= alerts[0][_INDEX]):
             self._sending = self._seq - len(alerts) + 1
             messages.alert(alerts[0], self._sending, self.dropped)
         elif self.status_due and not alerts:

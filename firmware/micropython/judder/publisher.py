@@ -19,7 +19,8 @@ _FIRST_WAIT = const(10)  # seconds after a reset, in which the board watches and
 _HOLD = const(60)  # seconds after a failed start, doubled for each more in a row
 _FAILED_STARTS_MAX = const(7)
 _PROVEN_AFTER = const(60)  # seconds with the radio on, after which the start has not failed
-_OFFLINE = const(0)
+
+_OFFLINE = const(0)  # the phases of a connection
 _CONNECTING = const(1)
 _ANNOUNCING = const(2)
 _ONLINE = const(3)
@@ -65,6 +66,7 @@ class Publisher:
                 with Packed():
                     from judder.raw_blocks import RawBlocks
 
+                    self._messages.make_room_for_blocks()
                     self._blocks = RawBlocks(self._board)
             except MemoryError:  # the status then says that there are none
                 pass
@@ -168,13 +170,14 @@ class Publisher:
         """A node that is renamed, moved or forgotten takes its retained messages away."""
         moved = old["host"] != new["host"] or old["port"] != new["port"]
         gone = moved or old["name"] != new["name"]
-        step = 99 if self._phase == _OFFLINE else self._step + 1 if self._phase == _LEAVING else 0
+        connected = self._phase != _OFFLINE
+        step = self._step + 1 if self._phase == _LEAVING else 0
         self._phase, self._step = _LEAVING, step
-        if step == 0:
+        if connected and step == 0:
             self._messages.retained("availability", b"" if gone else b"offline")
-        elif step == 1 and gone:
+        elif connected and step == 1 and gone:
             self._messages.retained("status", b"")
-        elif step < 2 + len(ENTITIES) and moved:
+        elif connected and step < 2 + len(ENTITIES) and moved:
             self._messages.entity(step - 2, False)
         else:
             self._phase = _LEFT

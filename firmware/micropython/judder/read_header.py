@@ -19,5 +19,5 @@ def read(model, cursor) -> None:
     model.features = len(model.axes) * (model.bands + 1)
     model.lines = model.size // 4 + 1 if model.bands else 1  # of an axis: each pair of bins and the peak, or the MAD
     model.window_ms = max(int(1000 * model.window / model.rate + 0.5), 1)
-    model.mask, model.orientation, model.floor, model.glitches = b"", (), 0, 0  # as for a model without limits
-    model.decimation = 0  # or a zoom
+    model.mask, model.orientation, model.floor, model.glitches = b"", (), 0, 0  # until the section LIMS is read
+    model.decimation = 0  # until the section ZOOM is read

@@ -12,7 +12,8 @@ class Reporter:
     def __init__(self, board, wiring) -> None:
         self._board, self._wiring = board, wiring
         self._identity = " protocol=1 board=%s runtime=micropython reset=%s" % (wiring.board_id, wiring.reset)
-        self._state, self._status_due, self._indicated = "starting", _STATUS_SECONDS, -1
+        self._state, self._status_due = "starting", _STATUS_SECONDS
+        self._buzzer = self._led = None
 
     def boot(self) -> None:
         line = self._board.line.begin("boot")
@@ -62,6 +63,6 @@ class Reporter:
         # The buzzer outlasts a sensor fault: the machine may be what shook the sensor loose.
         buzzer = board.alert() and state != "recording"
         led = (buzzer and state == "monitoring") or _BLINKS[state] >> board.millis * 16 // 1000 & 1
-        if self._indicated != 2 * buzzer + led:
-            self._indicated = 2 * buzzer + led
+        if buzzer != self._buzzer or led != self._led:
+            self._buzzer, self._led = buzzer, led
             self._wiring.indicate(buzzer, led)

@@ -195,7 +195,7 @@ class Sampler:
         self._counted_until = self._last_arrival = self.due
         self._lock = None
         self._repeats = 0
-        self._timing = not self._source  # which cannot be flushed, so its first read brings samples from before
+        self._timing = not self._source  # a source cannot be flushed, so its first read brings older samples
 
     @micropython.native
     def _read_on_time(self, now: int) -> None:
@@ -204,7 +204,7 @@ class Sampler:
             self.due, self._lock = ticks_add(self.due, missed * self._period), None
             self._overflowed(now)
         self._counted_until = now
-        self._lost += self._streaming  # unless the read succeeds
+        self._lost += self._streaming  # taken back below, unless the bus fails
         self.sensor.read(self._batch)
         if not self._lock:
             self._lock = phase_lock(self, self._rate)

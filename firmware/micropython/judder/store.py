@@ -5,6 +5,8 @@ import os
 
 from judder import model
 
+_DRIFT_HEADER = const(b"JDDR1")
+
 
 class File:
     """A new version is written to `partial` and then renamed over the old, which littlefs does atomically.
@@ -97,15 +99,21 @@ class Store(File):
         """The push under way, as read back from flash."""
         return model.load(self._partial, buffer)
 
-    def move_drift(self, baseline, mode: str) -> None:
-        """Saves it with "wb", or with "rb" puts it back if it is this model's. littlefs replaces a file on closing."""
-        header = b"JDDR1" + baseline.model.id.encode()
+    def save_drift(self, baseline) -> None:
+        """littlefs replaces the old file only when the new one is closed."""
         try:
-            with open(self._drift, mode) as file:
-                if mode == "wb":
-                    file.write(header)
-                    file.write(baseline.drift)
-                elif file.read(len(header)) == header:
+            with open(self._drift, "wb") as file:
+                file.write(_DRIFT_HEADER + baseline.model.id.encode())
+                file.write(baseline.drift)
+        except OSError:  # a full flash is no reason to stop watching
+            pass
+
+    def load_drift(self, baseline) -> None:
+        """Puts the saved drift back, if it is this model's."""
+        header = _DRIFT_HEADER + baseline.model.id.encode()
+        try:
+            with open(self._drift, "rb") as file:
+                if file.read(len(header)) == header:
                     file.readinto(baseline.drift)
         except OSError:
             pass
