@@ -90,7 +90,8 @@ class Base:
         self._hidden, self._shared = start, constants.LOW**2
     def _secret(self): return [_shifted(value, extra=1) for value in (self._hidden, self._step())]
     def _step(self): return 0
-    def show(self): print(self._secret(), end=" ")
+    def show(self, ending=" "): print(self._secret(), end=ending)
+    def take(self, required): pass
 """,
         "child.py": """
 from base import Base
@@ -100,13 +101,15 @@ class Child(Base):
         return self._shared + self._own
 class Other:
     def __init__(self): self._first = 1
-Child(start=3).show()
+Child(start=3).show(ending=" ")
 """,
     }
     for name, source in sources.items():
         (tmp_path / name).write_text(source, encoding="utf-8")
     files = shrunk(tmp_path)
-    assert not re.search(rb"constants|_OFFSET|_shifted|number|docstring|_hidden|_secret|value", files["base.py"])
+    assert not re.search(
+        rb"constants|_OFFSET|_shifted|number|docstring|_hidden|_secret|value|required", files["base.py"]
+    )
     assert micropython.run("unix", "import child", files).stdout == b"[14, 115] "
 
 

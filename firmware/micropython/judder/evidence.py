@@ -13,13 +13,13 @@ _RELEASE = from_float(constants.RELEASE)
 
 
 @micropython.viper
-def _average(deviations: ptr32, history: ptr16, to: ptr32, count: int, slot: int, weight: int):
-    """Takes the deviations, times a Q30 weight, into the history, where 256 is one spread; and writes its mean."""
+def _average(deviations: ptr32, history: ptr16, to: ptr32, first: int, count: int, slot: int, weight: int):
+    """Takes an axis's deviations, times a Q30 weight, into its history, where 256 is one spread. Writes the means."""
     bias = int(_BIAS)
     windows = int(constants.AVERAGED)
     per_window = (65536 + windows // 2) // windows
     for i in range(count):
-        value = deviations[i] - bias
+        value = deviations[first + i] - bias
         rest = ((value >> 15) * (weight & 0x7FFF) >> 1) + ((value & 0x7FFF) * (weight >> 15) >> 1)
         value = ((value >> 15) * (weight >> 15) + (rest >> 14) + 128) >> 8
         value = _HISTORY_MAX if value > _HISTORY_MAX else -_HISTORY_MAX if value < -_HISTORY_MAX else value
@@ -30,7 +30,7 @@ def _average(deviations: ptr32, history: ptr16, to: ptr32, count: int, slot: int
         while at < end:
             value += history[at] ^ 0x8000
             at += 1
-        to[i] = (value * per_window >> 8) + bias
+        to[first + i] = (value * per_window >> 8) + bias
 
 
 @micropython.viper
@@ -46,20 +46,25 @@ class Evidence:
     """The caller sets `score`: that of the average, as a real in thresholds. It is not needed if the vote `carried`."""
 
     def __init__(self, model) -> None:
-        self.model, self.history = model, bytearray(2 * constants.AVERAGED * model.features)
+        self._count = model.bands + 1  # features of an axis
+        # One for each axis, since a fragmented heap may have no gap for them all.
+        self._histories = [bytearray(2 * constants.AVERAGED * self._count) for _ in model.axes]
         self.forget()
 
     def forget(self) -> None:
-        clear(self.history)
+        for history in self._histories:
+            clear(history)
         self.votes = 0  # a bit for each window, the newest lowest
-        self.slot = self.score = 0
+        self._slot = self.score = 0
         self.in_a_row = self.carried = False
 
     def add(self, scorer, average) -> None:
         """Takes the window that was just scored, and writes the `average` deviations."""
         weight = to_int(over(ONE, max(scorer.score, ONE)), 30)  # a wild window counts less
-        _average(scorer.deviations, self.history, average, self.model.features, self.slot, weight)
-        self.slot = (self.slot + 1) % constants.AVERAGED
+        for axis in range(len(self._histories)):
+            first = axis * self._count
+            _average(scorer.deviations, self._histories[axis], average, first, self._count, self._slot, weight)
+        self._slot = (self._slot + 1) % constants.AVERAGED
         self.votes = (self.votes << 1 | (scorer.score > ONE)) % (1 << constants.VOTES_CAST)
         self.in_a_row = not ~self.votes % (1 << constants.IN_A_ROW)
         self.carried = self.in_a_row or _count_bits(self.votes) >= constants.VOTES_NEEDED

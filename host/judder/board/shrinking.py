@@ -90,7 +90,7 @@ def _attributes(module: ast.Module, in_subclasses: set[str]) -> Edits:
 
 
 def _variables(module: ast.Module) -> Edits:
-    """The module's private ones, and each function's own. An argument keeps its name if a caller might use that."""
+    """The module's private ones, and each function's own. Arguments that callers may give by name keep it."""
     functions = [node for node in module.body if isinstance(node, ast.FunctionDef)]
     variables = _assigned(node for node in module.body if isinstance(node, ast.Assign))
     private = _numbered(filter(_is_private, variables | {function.name for function in functions}))
@@ -100,8 +100,8 @@ def _variables(module: ast.Module) -> Edits:
         names = private
         if isinstance(part, ast.FunctionDef):
             arguments = {node.arg for node in _all(ast.arg, part)}
-            hidden = _is_private(part.name) or "micropython.viper" in map(ast.unparse, part.decorator_list)
-            kept = (arguments & keywords if hidden else arguments) | _bound_otherwise(part)
+            takes_keywords = part.name == "__init__" or (part.args.defaults and not _is_private(part.name))
+            kept = (arguments if takes_keywords else arguments & keywords) | _bound_otherwise(part)
             names = private | _numbered((_assigned([part]) | arguments) - kept, len(private))
         for node in ast.walk(part):
             if isinstance(node, ast.Name) and node.id in names:
