@@ -32,7 +32,8 @@ def model_header(model: ModelArrays, image: bytes) -> str:
     modes, features = model.mean.shape
     # The detector sees deviations in spreads; in the header its covariance is in the features' own units.
     usual_spread = np.exp(np.log(model.spread).mean(axis=0))
-    names = _wrapped(", ".join(f'"{name}"'.replace(" ", "\0") for name in model.feature_names), "    ")
+    unbreakable = (f'"{name}"'.replace(" ", "\0") for name in model.feature_names)  # a line must not end in a name
+    names = _wrapped(", ".join(unbreakable), "    ").replace("\0", " ")
     parts = [
         f"#define JUDDER_TRAINED_RATE {_float(model.rate)} /* Hz */\n"
         f"#define JUDDER_TRAINED_WINDOW {model.window} /* samples */\n"
@@ -44,9 +45,7 @@ def model_header(model: ModelArrays, image: bytes) -> str:
         _comment("The same for the average deviations of the last ten windows, which raises the alert.")
         + f"#define JUDDER_TRAINED_EVIDENCE_THRESHOLD {_float(model.evidence_threshold)}",
         _comment("Each is ln(power in g^2 + floor)." if model.spectrum else "Each is in g, with the factor 1.4826.")
-        + f"JUDDER_TRAINED_DATA char judder_trained_feature_names[{features}][24] = {{\n{names}\n}};".replace(
-            "\0", " "
-        ),
+        + f"JUDDER_TRAINED_DATA char judder_trained_feature_names[{features}][24] = {{\n{names}\n}};",
         _array("mean", model.mean, "Of the features, in each operating mode."),
         _array("spread", model.spread, "A deviation is (feature - mean) / spread, in the nearest mode."),
     ]

@@ -230,11 +230,7 @@ def test_the_internet_is_blamed_only_when_it_is_the_cause(platform_script):
     assert "needs the internet" in platform_script("from platformio import http\nraise http.InternetConnectionError")
 
 
-def test_a_missing_git_or_too_new_a_python_is_named_before_the_board_is_touched(monkeypatch, tmp_path):
-    with monkeypatch.context() as patch:
-        patch.setattr(sys, "version_info", (3, 15, 0))
-        with pytest.raises(JudderError, match=r"Python up to 3\.14"):
-            flash(port="loop://")
+def test_a_missing_git_is_named_before_the_board_is_touched(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(JudderError, match="needs git"):
         flash(port="loop://")

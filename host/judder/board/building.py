@@ -13,19 +13,7 @@ from judder.errors import JudderError
 from judder.project import FIRMWARE, PROJECT, cache_folder
 
 IMAGES = ("bootloader.bin", "partitions.bin", "firmware.bin")
-NEWEST_PYTHON = (3, 14)  # that the platform in platformio.ini accepts
 DOWNLOAD_FAILED = re.compile(r"ConnectionError|HTTPClientError|HTTPS?ConnectionPool|No internet connection")
-
-
-def check_requirements() -> None:
-    """The platform checks these too, but only once it has been downloaded."""
-    if sys.version_info[:2] > NEWEST_PYTHON:
-        newest = "{}.{}".format(*NEWEST_PYTHON)
-        raise JudderError(
-            f"the ESP32's build tools take Python up to {newest}; use that version, or give --runtime micropython"
-        )
-    if not shutil.which("git"):
-        raise JudderError("building the firmware needs git; install it, or give --runtime micropython")
 
 
 def build(

@@ -42,7 +42,7 @@ def logged(events: Iterable[Event], path: Path) -> Iterator[Event]:
 
 
 def _append(path: Path, cells: dict[str, str] | None) -> None:
-    """Add a whole row or nothing. The file is opened for each row, so it may be renamed, deleted or emptied."""
+    """Add a complete row or nothing. The file is opened for each row, so it may be renamed, deleted or emptied."""
     with path.open("a+b", buffering=0) as file:
         size = file.seek(0, io.SEEK_END)
         columns = _columns(file) if size else COLUMNS

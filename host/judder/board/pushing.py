@@ -11,7 +11,7 @@ RESTARTS = 3  # a board that resets forgets the push under way
 REMEDIES = {
     "unsuited": "`judder learn` does both",
     "image": "run `judder flash` to update the firmware, with `--runtime micropython` for MicroPython",
-    "busy": "`judder status` shows how far it is",
+    "busy": "then push again",
     "storage": "run `judder flash`, which sets up the board's storage",
 }
 

@@ -11,14 +11,7 @@ from judder.pipeline.verdicts import FIELDS, Verdict, is_unknown
 from judder.spreadsheet import verdict_cells
 
 HEADER = Verdict._make(FIELDS)  # each field holds its own name
-WIDTHS = {
-    "time": 10,
-    "alert": 5,
-    "cause": 34,
-    "machine": 8,
-    "level": 7,
-    "rise": 6,
-}  # of the table's columns, where 9 does not suit
+WIDTHS = {"time": 10, "alert": 5, "cause": 34, "machine": 8, "level": 7, "rise": 6}  # the other columns have 9
 
 
 def print_verdicts(verdicts: Iterable[Verdict], format: Format, live: bool = False) -> None:

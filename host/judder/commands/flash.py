@@ -1,11 +1,12 @@
 """`judder.flash`."""
 
+import shutil
 import time
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from judder.board import building, flashing, micropython
+from judder.board import flashing, micropython
 from judder.board.events import Health
 from judder.board.link import Link
 from judder.board.ports import close_port, find_port, open_port
@@ -114,8 +115,8 @@ def _check(board: str | None, runtime: str, pins: dict[str, int]) -> None:
             raise JudderError(f"--{name} {pin} is out of range; give {LOWEST_PINS[name]} to {HIGHEST_PIN}")
     if not all(find_spec(tool.lower()) for tool in TOOLS[runtime]):
         raise JudderError(f"flashing needs {' and '.join(TOOLS[runtime])}; run `pip install 'judder[flash]'`")
-    if runtime == "c":
-        building.check_requirements()
+    if runtime == "c" and not shutil.which("git"):  # the platform checks this too, but only after its download
+        raise JudderError("building the firmware needs git; install it, or give --runtime micropython")
 
 
 def _health_after_reset(port: str) -> Health | None:

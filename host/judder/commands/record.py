@@ -56,11 +56,15 @@ def record(
 
 def report(recordings: list[Recorded], tell: Tell, remedy: str = "check the cable and wiring") -> None:
     """Say what was kept. A recording that was cut short is an error, so those come last."""
-    *_, last = recordings = sorted(recordings, key=lambda recorded: bool(recorded.cut_short))
+    failures = []
     for recorded in recordings:
-        kept = f"kept {recorded}" if recorded.samples else "nothing was recorded"
-        failure = recorded.cut_short and f"{recorded.cut_short}; {kept}; {remedy}"
-        if failure and recorded is last:
-            raise JudderError(failure)
-        for sentence in [failure] if failure else [*recorded.notes, f"Recorded {recorded}"]:
-            tell(sentence)
+        if recorded.cut_short:
+            kept = f"kept {recorded}" if recorded.samples else "nothing was recorded"
+            failures.append(f"{recorded.cut_short}; {kept}; {remedy}")
+        else:
+            for sentence in [*recorded.notes, f"Recorded {recorded}"]:
+                tell(sentence)
+    for failure in failures[:-1]:
+        tell(failure)
+    if failures:
+        raise JudderError(failures[-1])

@@ -12,7 +12,7 @@ from judder.files import check_report_path
 def command(
     context: typer.Context,
     model: options.ModelArgument,
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Recordings: files or folders.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Recordings: files or folders.")],
     format: options.FormatOption = options.Format.TABLE,
     report: options.ReportOption = None,
     rate: options.RateOption = None,

@@ -27,7 +27,7 @@ LAPTOP_OPTIONS = (
 
 def command(
     context: typer.Context,
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Healthy recordings: files or folders.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Healthy recordings: files or folders.")],
     output: Annotated[Path, options.output("MODEL", "Where to save it.")] = Path("model.judder"),
     faulty: Annotated[
         list[Path] | None, typer.Option(metavar="PATH", help="A faulty recording, only to evaluate on.")
