@@ -1,4 +1,8 @@
-"""The board's model image. Mirrors detect/model.c; docs/formats.md gives the bytes."""
+"""The board's model image. Mirrors detect/model.c; docs/formats.md gives the bytes.
+
+A new section needs no new version. Append it in `to_image`, and give it a reader in image_reader.py, detect/model.c and
+MicroPython's model.py.
+"""
 
 import struct
 import zlib

@@ -1,7 +1,5 @@
 import itertools
 from contextlib import ExitStack, closing
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -33,12 +31,10 @@ def start(tmp_path, cleanup):
 def board(cleanup):
     """Serves a virtual board on a synthetic fan, with `model` built in if given."""
     from judder import virtual
-    from support.machines import fan, save
+    from support.machines import fan, recording
 
     def serve(model=None, sensor="msa301", speed=50):
-        with TemporaryDirectory() as folder:
-            replay = save(Path(folder, "fan.csv"), fan(8192, seed=1))
-            return cleanup.enter_context(virtual.serve(model, [replay], sensor=sensor, speed=speed))
+        return cleanup.enter_context(virtual.serve(model, [recording(fan(8192, seed=1))], sensor=sensor, speed=speed))
 
     return serve
 

@@ -10,7 +10,7 @@ from judder.board.pushing import model_id
 from judder.pipeline.verdicts import Verdict
 from support.cable import wait_until
 from support.cli import judder
-from support.machines import fan, save, trained
+from support.machines import fan, recording, save, trained
 
 
 def alerts(port):
@@ -22,7 +22,7 @@ def test_it_alerts_on_a_real_fault_and_not_on_health(sensor, data, change_machin
     folder = data / "vibration" / "ceiling-fan"
     healthy, faulty = (read(folder / f"fan_0_low_{coins}_weight", rate=200).samples for coins in (0, 1))
     learned, unseen = healthy[:70_000], healthy[70_000:]
-    with virtual.serve(None, [save(tmp_path / "fan.csv", learned)], sensor=sensor, speed=300) as board:
+    with virtual.serve(None, [recording(learned)], sensor=sensor, speed=300) as board:
         judder("learn", "--seconds", 300, cwd=tmp_path, env={**os.environ, "JUDDER_PORT": board.port})
         [model] = tmp_path.glob("learned-*.judder")
         [kept] = tmp_path.glob("learned-*-recording")

@@ -1,5 +1,6 @@
 import re
 from pathlib import Path
+from string import ascii_lowercase
 
 import pytest
 from hypothesis import given
@@ -9,7 +10,7 @@ from judder.board.protocol import Line, build, parse, typed
 from judder.pipeline.verdicts import Verdict
 
 values = st.text(st.characters(min_codepoint=32, max_codepoint=126, exclude_characters='"'), max_size=30)
-fields = st.dictionaries(st.from_regex(r"[a-z]{1,8}", fullmatch=True), values, max_size=6)
+fields = st.dictionaries(st.text(ascii_lowercase, min_size=1, max_size=8), values, max_size=6)
 
 
 def test_the_examples_in_the_docs_parse():

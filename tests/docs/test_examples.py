@@ -10,6 +10,7 @@ import subprocess
 import sys
 import zlib
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 import pytest
@@ -103,9 +104,14 @@ def execute(arguments, text, workshop):
         process.wait(60)
 
 
+@cache
+def cli_commands():
+    return typer.main.get_command(build_app()).commands
+
+
 def parse_with_the_cli(command):
     _, name, *arguments = shlex.split(re.split(r" [<>|]", with_optional_parts(command))[0])
-    verbs = typer.main.get_command(build_app()).commands
+    verbs = cli_commands()
     require(name in verbs or name.startswith("-"), f"{command}\njudder has no command {name}")
     try:
         if name in verbs and "--help" not in arguments:

@@ -2,10 +2,12 @@
 
 import csv
 import io
+import os
 import subprocess
 import sys
 
 JUDDER = [sys.executable, "-m", "judder"]
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of hundreds of runs would compile judder again
 
 
 def judder(*arguments, status=0, **options):
