@@ -40,7 +40,10 @@ def act(link: Link, action: str, *, confirmed: bool = False, **fields: object) -
 
 
 def settled_health(link: Link) -> Health:
-    """Opening the port may have reset the board, which then needs some windows before it knows of an alert."""
+    """The health before a learn or an accept, for which firmware 0.1.0 is refused at once.
+
+    Opening the port may have reset the board, which then needs some windows before it knows of an alert.
+    """
 
     def settled(line: Line) -> bool:
         return line.word == "status" and (
@@ -48,6 +51,8 @@ def settled_health(link: Link) -> Health:
         )
 
     health = link.health()
+    if link.outdated:
+        raise JudderError(f"{link.port}: {link.outdated}")
     if health.state != "monitoring" or health.alert:
         return health
     link.send("status")

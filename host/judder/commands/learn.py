@@ -89,8 +89,6 @@ def learn(
 
     with Link(port) as link:
         health = settled_health(link)
-        if link.outdated:
-            raise JudderError(f"{link.port}: {link.outdated}")
         if health.alert:
             require_confirmation(f"{link.port}: the board is in alert, so this might learn a fault as normal", confirm)
         report([record_firmware(link, job, health)], tell)
