@@ -61,7 +61,7 @@ def faults_conclusion(faulty: Sequence[Stream]) -> str:
     if len(missed) == len(faulty):
         return f"It missed {every if faulty[1:] else f'the fault in {faulty[0].name}'}."
     least = min(partly or [stream for stream in faulty if stream.alerts], key=lambda stream: stream.share_in_alert)
-    share = f"{percent(least.share_in_alert)} of the time" + " that it ran" * (not least.judged.all())
+    share = f"{percent(least.share_in_alert)} of the {'time' if least.judged.all() else 'time that it ran'}"
     if len(faulty) == 1:
         how = "It caught the fault" if caught else "The answer is mixed: it only partly caught the fault"
         return f"{how} in {least.name}, which was in alert {share}."
@@ -112,10 +112,14 @@ def _course(stream: Stream, among_others: bool) -> str:
     subject = "Its first alert" if among_others else "The first" if several else "It"
     text = f"{subject} starts at {first.start} with the cause “{first.first_cause}”."
     text += f" {'The worst' if several else 'It'} reaches level {worst.level}"
-    text += f" at {worst.level_reached}" * (worst.level_reached != first.start)
-    text += f", and at its worst the cause is “{worst.worst_cause}”" * (worst.worst_cause != first.first_cause)
+    if worst.level_reached != first.start:
+        text += f" at {worst.level_reached}"
+    if worst.worst_cause != first.first_cause:
+        text += f", and at its worst the cause is “{worst.worst_cause}”"
     ending = f"ended at {last.end}" if last.ended else "is still on at the end"
-    return f"{text}. {'The last' if several else 'It'} {ending}{', when the machine stopped' * last.ended_by_stop}."
+    if last.ended_by_stop:
+        ending += ", when the machine stopped"
+    return f"{text}. {'The last' if several else 'It'} {ending}."
 
 
 def _without_alerts(streams: Sequence[Stream], length: str) -> Conclusion:
@@ -150,8 +154,9 @@ def _without_alerts(streams: Sequence[Stream], length: str) -> Conclusion:
         text = f": {healthy}"
     text = f"No alert in {length}{text} as it did in training."
     if stopped:
-        ends = [f", and is stopped at the end{within(stream)}" for stream in streams if stream.stopped[-1]]
-        text += f" It was stopped for {duration(stopped)}{''.join(ends[:1])}."
+        resting = next((stream for stream in streams if stream.stopped[-1]), None)
+        ending = f", and is stopped at the end{within(resting)}" if resting else ""
+        text += f" It was stopped for {duration(stopped)}{ending}."
     return Conclusion(text, "good")
 
 

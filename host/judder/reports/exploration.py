@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from judder.exploring import Exploration
-from judder.exploring.profiles import BANDS, CORRELATION, KURTOSIS, MAD, MEAN, SKEW, VARIANCE
+from judder.exploring.profiles import BANDS, CORRELATION, KURTOSIS, MAD, MEAN, SKEW, VARIANCE, Profile
 from judder.naming import duration
 from judder.reports.blocks import Block, Page, Remark, Section, Shaded, Table, Tone
 from judder.reports.scatter_plots import scatter_sections
@@ -34,7 +34,7 @@ def exploration_report(found: Exploration, path: str | Path) -> None:
         "recordings" if found.profiles[1:] else "recording": f"{len(found.profiles)}",
         f"at {rate:.5g} Hz": duration(sum(profile.seconds_read for profile in found.profiles)),
         f"windows of {found.window} samples": f"{sum(profile.windows for profile in found.profiles):,}",
-        f"problem{'s' * (len(found.problems) != 1)} in the data": f"{len(found.problems)}",
+        "problem in the data" if len(found.problems) == 1 else "problems in the data": f"{len(found.problems)}",
     }
     warnings = [str(problem) for problem in found.problems]
     if len(found.profiles) > DRAWN_MAX:
@@ -98,12 +98,16 @@ def _ranking(found: Exploration) -> list[Section]:
     return [Section("Which features tell them apart", lead, blocks)]
 
 
+def _length(profile: Profile) -> str:
+    read = duration(profile.seconds_read)
+    return f"{read}, of which {duration(profile.seconds)} kept" if profile.seconds < profile.seconds_read else read
+
+
 def _recordings(found: Exploration) -> Section:
     rows = [
         [
             profile.name,
-            duration(profile.seconds_read)
-            + f", of which {duration(profile.seconds)} kept" * (profile.seconds < profile.seconds_read),
+            _length(profile),
             f"{profile.windows:,}",
             *(f"{1000 * mad:.1f}" for mad in np.median(profile.features[MAD], axis=0)),
             "{}, {:.3g} Hz".format(*profile.strongest) if profile.density.any() else "-",

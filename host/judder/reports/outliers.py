@@ -49,7 +49,7 @@ def outliers_report(found: Outliers, path: str | Path) -> None:
     sections.append(Section("The highest scores", lead, [_top_rows(found)]))
     hours = _times_of_day(found)
     sections.append(Section("Scores and times of day" if hours else "Scores", "", [Grid([_histogram(found), *hours])]))
-    facts = {f"outlier{'s' * (count != 1)} in {counted(len(found.score), 'row')}": f"{count:,}"}
+    facts = {f"{'outlier' if count == 1 else 'outliers'} in {counted(len(found.score), 'row')}": f"{count:,}"}
     if found.order is not None:
         facts["episode" if len(found.episodes) == 1 else "episodes"] = f"{len(found.episodes):,}"
     facts |= {"cut-off": f"{found.cutoff:.2f}", "highest score": f"{found.score.max():,.2f}"}
@@ -67,14 +67,16 @@ def _conclusion(found: Outliers) -> str:
     if not count:
         none = f"of the {total} scores above the cut-off of {found.cutoff:.2f}."
         return f"Nothing stands out: none {none}" if automatic else f"None {none}"
-    seen = f"{count:,} of {total} " + (f"stand{'s' * (count == 1)} out" if automatic else "flagged as asked")
+    stand_out = "stands out" if count == 1 else "stand out"
+    seen = f"{count:,} of {total} {stand_out if automatic else 'flagged as asked'}"
     if found.episodes:
         worst = max(found.episodes, key=lambda episode: episode.peak)
         start, end = _cell(worst.start), _cell(worst.end)
         when = f"at {start}" if start == end else f"from {start} to {end}"
         where = f" on {_cell(found.group_name(worst.group))}" if found.by else ""
         seen += f", in {counted(len(found.episodes), 'episode')}."
-        seen += f" The highest is{where} {when}, with the {'main ' * worst.mixed}cause “{_cell(worst.cause)}”."
+        cause = "main cause" if worst.mixed else "cause"
+        seen += f" The highest is{where} {when}, with the {cause} “{_cell(worst.cause)}”."
     else:
         row = int(found.score.argmax())
         seen += f". The highest is row {row + 1:,}, with the cause “{_cell(found.cause_in_full(row))}”."
@@ -110,17 +112,11 @@ def _readings(found: Outliers, timeline: Timeline, groups: dict[Any, Series], ea
 def _episodes(found: Outliers) -> Table:
     episodes = sorted(found.episodes, key=lambda episode: -episode.peak)[:EPISODES_LISTED]
     group = [found.by] if found.by else []
-    rows = [
-        [
-            *[_cell(e.group)] * len(group),
-            _cell(e.start),
-            _cell(e.end),
-            _cell(e.cause),
-            f"{e.outliers:,}",
-            f"{e.peak:.2f}",
-        ]
-        for e in episodes
-    ]
+    rows = []
+    for episode in episodes:
+        words = [episode.group] if found.by else []
+        words += [episode.start, episode.end, episode.cause]
+        rows.append([*map(_cell, words), f"{episode.outliers:,}", f"{episode.peak:.2f}"])
     caption = "The highest peak first."
     if len(rows) < len(found.episodes):
         caption += f" These are {len(rows)} of {len(found.episodes):,}: --episodes prints them all."

@@ -55,9 +55,8 @@ def _facts(streams: Sequence[Stream], joined: Scores) -> dict[str, str]:
     if alerts:
         facts["worst level"] = worst.level
         which = ", in the worst recording" if streams[1:] else ""
-        facts[f"of the {'time' if worst.judged.all() else 'running time'} in alert{which}"] = percent(
-            worst.share_in_alert
-        )
+        time = "time" if worst.judged.all() else "running time"
+        facts[f"of the {time} in alert{which}"] = percent(worst.share_in_alert)
     for column, unit in (("rise", "dB"), ("velocity", "mm/s")):
         if highest := figure(getattr(joined, column).max()):
             facts[f"highest {column}"] = f"{highest} {unit}"
@@ -92,7 +91,7 @@ def _alert_table(alerts: Sequence[Alert]) -> Table:
         {
             "recording": alert.stream.name,
             "starts": alert.start,
-            "ends": alert.end + ", at a stop" * alert.ended_by_stop if alert.ended else "still on",
+            "ends": _end(alert),
             "on for": duration(alert.seconds),
             "level": alert.level,
             "rise, dB": figure(alert.highest("rise")),
@@ -112,6 +111,12 @@ def _alert_table(alerts: Sequence[Alert]) -> Table:
     return Table.of(
         rows, ["recording", "starts", "first cause", "worst cause", "ends", "level", "raised by"], caption=caption
     )
+
+
+def _end(alert: Alert) -> str:
+    if alert.ended_by_stop:
+        return f"{alert.end}, at a stop"
+    return alert.end if alert.ended else "still on"
 
 
 def _histogram(joined: Scores) -> Chart:

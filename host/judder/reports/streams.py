@@ -175,7 +175,7 @@ class Alert:
     def severity(self) -> str:
         """Such as "level warning, with a rise of 11 dB"."""
         rise = self.highest("rise")
-        return f"level {self.level}" + f", with a rise of {rise:.0f} dB" * (rise >= 1)
+        return f"level {self.level}, with a rise of {rise:.0f} dB" if rise >= 1 else f"level {self.level}"
 
     @property
     def first_cause(self) -> str:

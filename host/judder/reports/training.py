@@ -57,7 +57,8 @@ def training_report(trained: Model | Comparison, path: str | Path) -> None:
         *_losses(models),
         Section("What it costs on the board", "Counted from the model, not timed.", [cost_table(model)]),
     ]
-    facts = {f"false alert{'s' * (found.false_alerts != 1)} in {duration(found.seconds)}": f"{found.false_alerts}"}
+    alerts = "false alert" if found.false_alerts == 1 else "false alerts"
+    facts = {f"{alerts} in {duration(found.seconds)}": f"{found.false_alerts}"}
     if faulty:
         which = "the worst faulty recording" if faulty[1:] else "the faulty recording"
         facts[f"of {which} in alert"] = percent(min(stream.share_in_alert for stream in faulty))
@@ -209,14 +210,11 @@ def _modes(model: Model, found: Assessment) -> Section:
 
 
 def _losses(models: dict[str, Model]) -> list[Section]:
-    losses = [m.assessment.loss for m in models.values() if m.assessment and m.assessment.loss is not None]
+    """One for the autoencoder, if it is among the models."""
     lead = "It should fall and then level off. It stays above 0, since the network learns to take added noise off."
     layout = {"xaxis": charts.axis("step"), "yaxis": charts.axis("loss", rangemode="tozero")}
-    return [
-        Section(
-            "The autoencoder's loss",
-            lead,
-            [Chart("", [charts.line("loss", np.arange(1, len(loss) + 1), loss, charts.BLUE)], layout, legend=False)],
-        )
-        for loss in losses
-    ]
+    for model in models.values():
+        if model.assessment and (loss := model.assessment.loss) is not None:
+            line = charts.line("loss", np.arange(1, len(loss) + 1), loss, charts.BLUE)
+            return [Section("The autoencoder's loss", lead, [Chart("", [line], layout, legend=False)])]
+    return []
