@@ -143,6 +143,16 @@ def test_history_and_metrics_of_nodes(start, broker, publisher):
     assert "it was not removed" in service.post("/machines/2/remove")
 
 
+def test_a_machine_s_page_has_the_present_cause_and_an_alert_s_page_its_own(start, broker, publisher):
+    service = start(mqtt=broker.url)
+    service.says("listening for nodes")
+    publisher.publish("judder/pump/alert", alert(1, level="warning", cause="y 21-25 Hz up 8 dB"))
+    publisher.publish("judder/pump/verdict", verdict(index=2, alert=True, level="warning", cause="y 21-25 Hz up 15 dB"))
+    service.shows("(15 dB)")
+    assert "(15 dB)" in service.get("/machines/1")
+    assert "(8 dB)" in service.get("/entries/1")
+
+
 def test_a_new_board_learns_from_its_page(start, board):
     service = start(board(model=None, speed=60).port)
     service.shows("1 Not watched")

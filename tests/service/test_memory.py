@@ -60,4 +60,4 @@ def test_memory_stays_flat_even_if_no_message_is_ever_delivered(tmp_path, webhoo
             tracemalloc.stop()
     assert len(watch.outbox.waiting) == 20
     assert early > 0
-    assert late - early < 25_000  # sqlite3's list of old cursors swings by 17 kB; keeping each entry would take 500
+    assert late - early < 25_000  # sqlite3's list of old cursors swings by 17 kB

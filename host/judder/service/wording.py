@@ -86,6 +86,7 @@ def sentence(text: str) -> str:
 
 
 def duration(seconds: float) -> str:
+    """Rounder than a report's, and up to days."""
     for size, unit in ((86400, "days"), (3600, "h"), (60, "min")):
         if seconds >= 2 * size:
             return f"{seconds / size:,.0f} {unit}"

@@ -40,6 +40,13 @@ class Summary(NamedTuple):
     def tone(self) -> str:
         return "idle" if self.condition == "ok" and self.state == "Stopped" else TONES[self.condition]
 
+    def explanation(self, problem: Entry) -> str:
+        """As it is now. An alert's own entry has the cause with which it reached its highest level."""
+        verdict = self.machine.verdict
+        if problem.kind == Kind.ALERT and verdict and verdict.alert:
+            return wording.in_words(verdict.cause)
+        return wording.explanation(problem)
+
     @property
     def urgency(self) -> int:
         return list(TONES).index(self.condition)
