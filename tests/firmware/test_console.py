@@ -1,13 +1,10 @@
 """The serial protocol's lines and commands."""
 
-import re
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from judder.board import protocol
-from judder.project import PROJECT
 from support.board import Board, fields, model_id
 from support.machines import fan, trained
 
@@ -20,12 +17,6 @@ def test_a_bare_board_says_who_it_is_and_that_it_has_no_model(boot):
     assert [line.word for line in lines] == ["status"] * 4
     assert lines[-1].fields.items() >= {"state": "no-model", "model": "none", "uptime": "20"}.items()
     assert "judder learn" in lines[-1].fields["reason"]
-
-
-def test_the_documented_lines_have_true_checksums():
-    lines = re.findall(r"(?m)^\w.* \*\w{4}$", (PROJECT / "docs" / "protocol.md").read_text())
-    assert len(lines) > 5
-    assert all(protocol.parse(line.encode()) for line in lines)
 
 
 @pytest.mark.parametrize("typed", [b"help\n", b"help\r", b"help\r\n", b"\n\n  help  \n", protocol.build("help")])

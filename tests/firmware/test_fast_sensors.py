@@ -78,7 +78,8 @@ def test_each_is_found_and_runs_at_a_rate_that_its_bus_can_carry(runtime, sensor
         board.control(f"sensor {sensor}")
         assert fields(board.run(1), "sensor") == [{"health": "ok", "name": name}]
         for options, rate in (("", usual_rate), ("rate=50000", fastest_rate)):
-            lines = record(board, 100, f"range=2 {options}", wait=-97)
+            assert board.ask(f"record seconds=100 range=2 {options}").word == "ok"
+            lines = board.heard + board.run(3)
             assert fields(lines, "recording")[0]["rate"] == rate
             assert not healths(lines)
             assert board.status()["lost"] == "0"
@@ -143,9 +144,8 @@ def test_a_stall_breaks_no_snapshot_unseen(boot, sensor, stall):
         board.ask("stop")
         for _, samples in pieces(lines):
             assert set(np.diff(numbers_of(samples)) % 250_000) == {1}
-        assert (len(pieces(lines)[0][0]) == SNAPSHOT) == (
-            after == 1000
-        )  # a late gap ends it, and an early one restarts it
+        is_complete = len(pieces(lines)[0][0]) == SNAPSHOT
+        assert is_complete == (after == 1000), "an early gap restarts it, and a late one ends it"
 
 
 @pytest.mark.parametrize("sensor", FAST)

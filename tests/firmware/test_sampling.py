@@ -53,14 +53,14 @@ def test_another_chip_at_a_known_address_is_not_taken_for_a_sensor(boot):
     assert "SDA and SCL" in board.status()["reason"]
 
 
-@pytest.mark.parametrize(("sensor", "reach"), [(sensor, reach) for sensor in COUNTS for reach in COUNTS[sensor]])
-def test_every_range_reads_true_g(boot, sensor, reach):
-    felt = NOISE * reach * 0.97
-    lines = record(boot(sensor, samples=felt), 1, f"range={reach}")
+@pytest.mark.parametrize(("sensor", "range_g"), [(sensor, range_g) for sensor in COUNTS for range_g in COUNTS[sensor]])
+def test_every_range_reads_true_g(boot, sensor, range_g):
+    felt = NOISE * range_g * 0.97
+    lines = record(boot(sensor, samples=felt), 1, f"range={range_g}")
     samples = streamed(lines)[1]
     first = np.abs(felt - samples[0]).sum(axis=1).argmin()
-    assert float(fields(lines, "recording")[0]["scale"]) == pytest.approx(COUNTS[sensor][reach], rel=1e-5)
-    assert np.abs(samples - felt[first : first + 200]).max() <= 0.6 * COUNTS[sensor][reach]
+    assert float(fields(lines, "recording")[0]["scale"]) == pytest.approx(COUNTS[sensor][range_g], rel=1e-5)
+    assert np.abs(samples - felt[first : first + 200]).max() <= 0.6 * COUNTS[sensor][range_g]
 
 
 @pytest.mark.parametrize(
@@ -80,10 +80,10 @@ def test_the_nearest_rate_streams_with_no_loss_at_115200_baud(boot, sensor, want
     assert not healths(lines)
 
 
-@pytest.mark.parametrize(("peak", "reach"), [(0.9, "2"), (1.2, "4"), (3, "8"), (7, "16"), (12, "16")])
-def test_a_recording_gets_a_range_with_room_to_spare(boot, peak, reach):
+@pytest.mark.parametrize(("peak", "range_g"), [(0.9, "2"), (1.2, "4"), (3, "8"), (7, "16"), (12, "16")])
+def test_a_recording_gets_a_range_with_room_to_spare(boot, peak, range_g):
     lines = record(boot("mpu6050", samples=NOISE * peak), 2)
-    assert fields(lines, "recording")[0]["range"] == reach
+    assert fields(lines, "recording")[0]["range"] == range_g
     assert fields(lines, "recorded")[0]["clipped"] == "0"
 
 

@@ -11,7 +11,7 @@ import serial
 import judder
 from judder import virtual
 from judder.model import Model
-from support.board import SENSORS, Served, fields, model_id, push_lines, read_until
+from support.board import Served, fields, model_id, push_lines, read_until
 from support.cable import wait_until
 from support.machines import fan, save, trained
 
@@ -29,11 +29,11 @@ def healthy(tmp_path_factory):
     return save(tmp_path_factory.mktemp("served") / "healthy.csv", fan(4000, seed=1))
 
 
-@pytest.mark.parametrize("sensor", SENSORS)
-def test_each_fault_is_reported_on_the_port_and_passes(runtime, healthy, sensor):
+def test_each_fault_is_reported_on_the_port_and_passes(runtime, healthy):
+    """test_faults.py does this for every sensor, in virtual time."""
     model = Model(replace(trained().arrays, resolution=0.004))
     with (
-        virtual.serve(model, [healthy], sensor=sensor, speed=200, command=runtime) as board,
+        virtual.serve(model, [healthy], sensor="mpu6050", speed=200, command=runtime) as board,
         serial.Serial(board.port, 115200, timeout=10) as port,
     ):
         for fault, health in [("at boot", "absent"), *FAULTS.items()]:

@@ -159,15 +159,15 @@ def test_the_examples_are_generated_with_the_core(example, chip, tmp_path):
     assert copied == {path.name for path in CORE.rglob("*.c") if path.parent.name != "mqtt"}
 
 
-def test_the_docs_yaml_works_from_a_git_url_and_takes_a_model(tmp_path):
-    shutil.copytree(FIRMWARE, (repository := tmp_path / "repository") / "firmware")
+def test_the_docs_yaml_works_from_a_copy_and_from_a_git_url_and_takes_a_model(tmp_path):
+    shutil.copytree(FIRMWARE, (repository := tmp_path / "judder") / "firmware")
     for command in ("init", "add .", "-c user.name=Test -c user.email=test@example.org commit -m firmware"):
         subprocess.run(["git", *command.split()], cwd=repository, check=True, capture_output=True)
     first, options = (each.text for each in all_examples() if (each.page, each.language) == ("docs/esphome.md", "yaml"))
-    first = first.replace("https://example.org/judder.git", repository.as_uri())
     assert esphome(tmp_path, ESP32 + first, "config").returncode == 0
+    from_git = first.replace("type: local", f"type: git\n    url: {repository.as_uri()}").replace("judder/firm", "firm")
     trained().export(tmp_path)
-    project = generate(tmp_path, ESP32 + first.partition("judder:")[0] + options)
+    project = generate(tmp_path, ESP32 + from_git.partition("judder:")[0] + options)
     assert str(list(trained().image()))[1:-1] in (project / "src" / "main.cpp").read_text()
 
 

@@ -39,18 +39,8 @@ def test_the_example_alerts_on_a_fault_alone(tmp_path):
     (tmp_path / "sketch.cpp").write_text(sketch)
     (tmp_path / "Arduino.h").write_text(ARDUINO)
     trained().export(tmp_path)
-    command = [
-        "g++",
-        *WARNINGS,
-        *mcu.SANITISERS,
-        "-I.",
-        f"-I{CORE}",
-        "sketch.cpp",
-        mcu.sanitised_core(),
-        "-o",
-        "sketch",
-    ]
-    subprocess.run(command, cwd=tmp_path, check=True)
+    flags = [*WARNINGS, *mcu.SANITISERS, "-I.", f"-I{CORE}"]
+    subprocess.run(["g++", *flags, "sketch.cpp", mcu.sanitised_core(), "-o", "sketch"], cwd=tmp_path, check=True)
 
     def causes(samples):
         counts = np.round(samples * 2048).astype(np.int16).tobytes()

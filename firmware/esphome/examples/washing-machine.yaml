@@ -1,5 +1,6 @@
 # A washing machine that says when it has finished. Fix an MPU6050 to its side or top.
 # Press Learn, and a minute later start the programme that you use most. Learning should outlast it.
+# A spin that comes only once in that time looks like a fault, so press Accept during the next one.
 # Home Assistant sends the notification only once you allow this device to perform actions, in its ESPHome settings.
 esphome:
   name: washing-machine

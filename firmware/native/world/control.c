@@ -1,5 +1,4 @@
-/* The lines that control the world. Each is answered on standard output, once it is done, by a line that starts "# ".
- */
+/* The lines that control the world. Once it is done, each is answered on stdout by a line that starts "# ". */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

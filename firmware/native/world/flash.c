@@ -1,5 +1,4 @@
-/* NOR flash, which stalls the chip while it works and may lose power half-way; and the model flashed with the firmware.
- */
+/* NOR flash, which stalls the chip while it works and may lose power half-way; and the built-in model. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -17,13 +17,13 @@ bool live_serving(void) { return false; }
 #include <time.h>
 #include <unistd.h>
 
-#define PATIENCE_MS 2000 /* with a reader that has fallen behind */
-#define FORGIVEN 250000  /* microseconds of lag, beyond which the world does not race to catch up */
+#define READER_WAIT_MS 2000 /* for one that has fallen behind */
+#define LONGEST_LAG 250000  /* microseconds of lag, beyond which the world does not race to catch up */
 
 static int pty = -1;
 static double speed;
 static double wall_at_zero; /* microseconds */
-static uint64_t next_look;
+static uint64_t next_poll;
 static bool given_up; /* on the reader, until it makes room */
 
 static double wall(void) {
@@ -48,7 +48,7 @@ bool live_write(const char *line, int size) {
   if (pty < 0) return false;
   while (size > 0) {
     struct pollfd port = {.fd = pty, .events = POLLOUT};
-    poll(&port, 1, given_up ? 0 : PATIENCE_MS);
+    poll(&port, 1, given_up ? 0 : READER_WAIT_MS);
     given_up = !port.revents;
     if (port.revents != POLLOUT) break;
     ssize_t written = write(pty, line, (size_t)size);
@@ -61,11 +61,11 @@ bool live_write(const char *line, int size) {
 }
 
 bool live_pace(void) {
-  if (world.now < next_look) return false;
-  next_look = world.now + (uint64_t)(speed < 100 ? 2000 * speed : 200000);
+  if (world.now < next_poll) return false;
+  next_poll = world.now + (uint64_t)(speed < 100 ? 2000 * speed : 200000);
   for (;;) {
     double ahead = wall_at_zero + (double)world.now / speed - wall();
-    if (ahead < -FORGIVEN) wall_at_zero -= ahead;
+    if (ahead < -LONGEST_LAG) wall_at_zero -= ahead;
     struct pollfd control = {.fd = STDIN_FILENO, .events = POLLIN};
     if (poll(&control, 1, ahead < 0 ? 0 : ahead > 1e6 ? 1000 : (int)(ahead / 1000)) > 0) return true;
     if (ahead <= 1e6) break;

@@ -51,8 +51,8 @@ uint64_t replay_left(void); /* samples, in lockstep */
 /* sensor.c: whichever is attached. */
 bool sensor_attach(const char *name, double number); /* its address, or the generic source's scale; 0 for the usual */
 void sensor_set_drift(double ratio);
-void sensor_stall_in_read(uint64_t micros,
-                          int reads); /* stops the board before a read of samples, after so many more */
+/* Stops the board before a read of samples, after so many more. */
+void sensor_stall_in_read(uint64_t micros, int reads);
 void sensor_power_cycle(void);
 uint32_t sensor_settings(void);   /* a digest of its registers */
 bool sensor_answers(int address); /* on I2C */

@@ -1,5 +1,4 @@
-/* Builds text with no printf: a line of the serial protocol, or the same fields as JSON. What does not fit is cut off.
- */
+/* Builds a line of the serial protocol, or the same fields as JSON, with no printf. What does not fit is cut off. */
 #ifndef JUDDER_LINE_H
 #define JUDDER_LINE_H
 

@@ -3,7 +3,7 @@
 // From then on, even after a power cut, the LED stays lit whenever the machine has changed.
 #include <JudderMonitor.h>
 
-const int buttonPin = 0;  // BOOT on most ESP32 boards; on a C3 it is 9
+const int buttonPin = 0;  // BOOT on most boards. A C3's BOOT is also SCL, so wire a button to this pin there.
 const int ledPin = 2;
 
 JudderMonitor monitor;

@@ -3,7 +3,7 @@
 #include <Adafruit_MMA8451.h>
 #include <JudderMonitor.h>
 
-const int buttonPin = 0;  // BOOT on most ESP32 boards; on a C3 it is 9
+const int buttonPin = 0;  // BOOT on most boards. A C3's BOOT is also SCL, so wire a button to this pin there.
 
 Adafruit_MMA8451 sensor;
 JudderMonitor monitor;

@@ -85,7 +85,7 @@ judder_refusal judder_learn(judder_board *board, const judder_learn_options *opt
   board->task.job = (judder_learning_job){
       .seconds = seconds,
       .end_seconds = seconds,
-      .may_be_stopped = confirmed && !alert, /* one confirmation answers one question */
+      .may_be_stopped = confirmed && !alert, /* in an alert, what was confirmed is only that */
       .setup = wanted.setup,
       .about = describe(board, wanted.name, JUDDER_LEARNED),
   };

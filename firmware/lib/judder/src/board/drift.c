@@ -22,14 +22,14 @@ _Static_assert(sizeof(drift_record) + sizeof(judder_drift) <= JUDDER_SECTOR, "th
 /* NULL unless the saved drift has this mode. */
 static const judder_drift *saved_drift(const judder_board *board, int mode) {
   const drift_record *record = board->drift.store.record;
-  const bool has_mode = board->drift.intact && record->mode_checksums[mode] == board->drift.mode_checksums[mode];
+  const bool has_mode = board->drift_intact && record->mode_checksums[mode] == board->drift.mode_checksums[mode];
   return has_mode ? (const void *)(record + 1) : NULL;
 }
 
 void judder_open_drift_store(judder_board *board) {
   judder_store_load(&board->drift.store, board, &LAYOUT);
   const drift_record *record = board->drift.store.record;
-  board->drift.intact = record && record->drift_crc == judder_crc32(0, record + 1, sizeof(judder_drift));
+  board->drift_intact = record && record->drift_crc == judder_crc32(0, record + 1, sizeof(judder_drift));
   board->drift.check_due = SAVE_INTERVAL;
 }
 
@@ -68,5 +68,5 @@ void judder_save_drift_if_due(judder_board *board) {
   const judder_drift *drift = &board->monitor.detector.scorer.drift;
   drift_record record = {.drift_crc = judder_crc32(0, drift, sizeof *drift)};
   memcpy(record.mode_checksums, board->drift.mode_checksums, sizeof record.mode_checksums);
-  board->drift.intact |= judder_store_save_with(&board->drift.store, &record, drift, sizeof *drift);
+  board->drift_intact |= judder_store_save_with(&board->drift.store, &record, drift, sizeof *drift);
 }

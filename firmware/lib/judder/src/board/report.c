@@ -122,7 +122,8 @@ void judder_report_status(judder_board *board) {
       .about = board->origin ? board->model.about : NULL,
   };
   write_reason(board, state, status.reason);
-  status.scored = board->monitor.started && state != JUDDER_RECORDING && !*status.reason; /* a line holds only one */
+  /* The line has no room for both a verdict and a reason. */
+  status.scored = board->monitor.started && state != JUDDER_RECORDING && !*status.reason;
   judder_line *line = begin_with_identity(board, "status");
   judder_line_uint(line, "uptime", judder_uptime(board));
   judder_line_status(line, &status);
@@ -157,7 +158,8 @@ static uint16_t blink_of(const judder_board *board, bool alert) {
   if (board->uptime < board->refused_until) return REFUSAL_BLINK;
   if (alert && (board->state == JUDDER_MONITORING || board->state == JUDDER_LEARNING)) return 0xFFFF;
   if (board->state != JUDDER_LEARNING && board->state != JUDDER_ACCEPTING) return STATES[board->state].blink;
-  return (uint16_t)((0x20u << judder_task_progress(board) / 10) - 4) | 1; /* a short flash, and one that grows */
+  const unsigned growing_flash = (1u << (3 + judder_task_progress(board) / 10)) - 1;
+  return (uint16_t)(growing_flash << 2 | 1); /* after a short flash and a pause */
 }
 
 static void indicate(judder_board *board) {

@@ -27,16 +27,16 @@ typedef enum {
 
 typedef struct {
   float g_per_count;        /* that the detector is set for */
-  bool started;             /* the detector is */
-  bool timed;               /* the start is set */
+  bool started;             /* the detector has been started on the present model */
+  bool timed;               /* `start_ms` is known */
   uint16_t held_ms;         /* for which an alert from before snapshots may still be kept */
   uint64_t scored_until_ms; /* the uptime at the end of the last window that was scored */
   uint64_t start_ms;        /* uptime at the window's first sample */
   uint32_t start_micros;    /* to add to that; kept apart, since dividing 64 bits is slow on the chip */
-  uint32_t windows;
-  uint16_t filled;
-  uint64_t line_due_ms;   /* the `start_ms` from which the serial line has room for another window */
-  uint32_t skipped_lines; /* since the last that was sent */
+  uint32_t windows;         /* scored since the reset */
+  uint64_t line_due_ms;     /* the `start_ms` from which the serial line has room for another window */
+  uint32_t skipped_lines;   /* since the last that was sent */
+  uint16_t filled;          /* samples in the window so far */
   union {
     struct {
       judder_detector detector;
@@ -111,7 +111,10 @@ typedef struct judder_board {
   uint32_t clock;              /* the port's, when `uptime` was last moved on */
   uint32_t last_check;         /* the port's clock, when the state was last checked */
   judder_state state;
-  uint8_t indicated;
+  uint8_t indicated;   /* the buzzer and LED, as last given to the port */
+  bool unsuited;       /* the model, to this sensor */
+  bool drift_intact;   /* its store has a record, and the drift after it is sound */
+  bool samples_wanted; /* by any listener */
 
   judder_sensor_status sensor; /* from the last marker */
   judder_sensor_request request;
@@ -127,7 +130,6 @@ typedef struct judder_board {
   judder_model model;
   enum { JUDDER_ORIGIN_NONE, JUDDER_ORIGIN_STORED, JUDDER_ORIGIN_BUILT_IN } origin;
   int model_error; /* why an image that is there could not be opened */
-  bool unsuited;   /* the model, to this sensor */
 
   judder_monitor monitor;
   judder_recorder recorder;
@@ -135,35 +137,31 @@ typedef struct judder_board {
 
   struct {
     judder_store store;
-    bool intact;                               /* the store has a record, and the drift after it is sound */
     uint64_t check_due;                        /* in `uptime` */
     uint32_t mode_checksums[JUDDER_MODES_MAX]; /* of the modes that the detector's drift belongs to */
   } drift;
-  struct {
-    uint64_t changed_at; /* in `uptime` */
-    bool pressed, after_short_press;
-  } button;
-  uint8_t silenced;            /* the highest level at which the buzzer is quiet */
+  uint64_t button_changed_at;  /* in `uptime` */
   uint64_t refused_until;      /* the `uptime` up to which the LED shows a refusal */
   uint64_t undo_ignored_until; /* likewise in `uptime` */
   uint32_t reset_time;         /* Unix seconds; 0 if unknown */
+  uint8_t silenced;            /* the highest level at which the buzzer is quiet */
+  bool button_pressed, after_short_press;
+  uint8_t evidence_lines; /* of `evidence`, that are still to be sent */
   judder_alert_evidence evidence;
-  uint8_t evidence_lines; /* that are still to be sent */
   struct {
     judder_past_alert alerts[JUDDER_PAST_ALERTS]; /* a ring */
     uint32_t count;                               /* since the reset */
   } past;
 
   judder_listener listeners; /* the port's callbacks, and the start of the list */
-  bool samples_wanted;       /* by any of them */
 
   const char *name; /* or NULL */
-  char id[13];
   judder_line line; /* in `output` */
   char output[JUDDER_LINE_MAX];
   uint64_t heard_at; /* `uptime` when a line last came, even an empty one */
   size_t typed;      /* one past JUDDER_COMMAND_MAX marks a line that is too long */
   char input[JUDDER_COMMAND_MAX + 1];
+  char id[13];
 } judder_board;
 
 #endif

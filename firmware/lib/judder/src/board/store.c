@@ -91,7 +91,8 @@ bool judder_store_begin(judder_store *store) {
 bool judder_store_append(judder_store *store, const void *data, uint32_t size) {
   /* Each sector is erased only when the data comes to it, so that no one stall is long. */
   const uint32_t start = spare_slot(store) + store->layout->record_size + store->appended;
-  for (uint32_t sector = start + -start % JUDDER_SECTOR; sector < start + size; sector += JUDDER_SECTOR) {
+  const uint32_t next_sector = (start + JUDDER_SECTOR - 1) / JUDDER_SECTOR * JUDDER_SECTOR;
+  for (uint32_t sector = next_sector; sector < start + size; sector += JUDDER_SECTOR) {
     const bool erased_by_begin = sector == spare_slot(store);
     if (!erased_by_begin && !erase_sector(store, sector)) return false;
   }
@@ -115,6 +116,7 @@ bool judder_store_commit(judder_store *store, void *record) {
   return true;
 }
 
+/* The magic with its lowest set bit cleared, which flash can do without an erase. */
 static uint32_t reverted_magic(const judder_store *store) { return store->layout->magic & (store->layout->magic - 1); }
 
 bool judder_store_has_older(const judder_store *store) { return store->record && record_at(store, spare_slot(store)); }

@@ -50,22 +50,23 @@ static bool settle(judder_phase_lock *lock) {
 
 int judder_lock_poll(judder_phase_lock *lock, const judder_driver *driver, const judder_device *device,
                      const int16_t sample[3], uint32_t now) {
-  uint32_t period = lock->period >> 8, patience = period + period / 4, before = now, after = now;
+  uint32_t period = lock->period >> 8, timeout = period + period / 4, before = now, after = now;
   int ticked = 0; /* it stays 0 if the signal is too quiet to change a count */
-  for (uint32_t reads = 0; !ticked && reads <= patience / SHORTEST_READ; reads++) {
+  for (uint32_t reads = 0; !ticked && reads <= timeout / SHORTEST_READ; reads++) {
     before = after;
     after = device->port->micros(device->port->context);
-    if (after - now > patience) break;
+    if (after - now > timeout) break;
     ticked = driver->differs(device, sample);
   }
   if (ticked < 0) return ticked;
 
   if (lock->ticks_since_seen > STALE_TICKS) lock->seen = false;
-  bool missed = false, well_timed = false; /* the latter over long enough to know the period closely */
+  bool missed = false;     /* the tick was far from where it was expected */
+  bool well_timed = false; /* it was as expected, and long enough after the last to give the period closely */
   if (ticked) {
-    uint32_t doubt = (after - before) / 2;
-    int32_t error = (int32_t)((before + doubt - lock->read_at) % period) - (int32_t)period / 2;
-    missed = abs(error) > (int32_t)(period / 6 + doubt);
+    uint32_t uncertainty = (after - before) / 2;
+    int32_t error = (int32_t)((before + uncertainty - lock->read_at) % period) - (int32_t)period / 2;
+    missed = abs(error) > (int32_t)(period / 6 + uncertainty);
     well_timed = !missed && lock->seen && lock->ticks_since_seen >= LONGEST_MICROS / 2 / period;
     correct(lock, error);
   }

@@ -17,9 +17,9 @@ typedef struct {
   uint32_t ticks_a_sample;    /* in 65536ths */
   uint32_t tick_fraction, time_fraction;
   uint32_t read_at; /* when the sample is to be read */
-  bool seen;        /* a tick has been, since the restart */
+  bool seen;        /* a tick has been seen since the restart */
   uint32_t ticks_since_seen;
-  uint32_t interval, longest; /* samples from one poll to the next */
+  uint32_t interval, longest; /* samples from one poll to the next: now, and at most */
   uint32_t countdown;         /* samples before the next poll, which is due at 0 */
 } judder_phase_lock;
 

@@ -113,22 +113,22 @@ static void overflowed(judder_sampler *sampler, uint32_t now) {
 
 static void search(judder_sampler *sampler) {
   const judder_port *port = sampler->device.port;
-  judder_search_result met = {0};
+  judder_search_result others = {0};
   unsigned sensor = JUDDER_OWN_SOURCE;
   judder_bus_state bus = JUDDER_BUS_IDLE;
   if (!port->source) {
     bus = judder_bus_reset(port);
-    sensor = bus == JUDDER_BUS_STUCK ? JUDDER_NO_SENSOR : judder_sensor_find(&sampler->device, false, &met);
-    if (!sensor) sensor = judder_sensor_find(&sampler->device, true, &met);
+    sensor = bus == JUDDER_BUS_STUCK ? JUDDER_NO_SENSOR : judder_sensor_find(&sampler->device, false, &others);
+    if (!sensor) sensor = judder_sensor_find(&sampler->device, true, &others);
     if (sensor & JUDDER_ON_SPI) { /* I2C's troubles are not this sensor's */
       bus = JUDDER_BUS_IDLE;
-      met.unreadable = false;
+      others.unreadable = false;
     }
   }
-  judder_publish(&sampler->channel->unknown_chip, met.unknown_chip);
+  judder_publish(&sampler->channel->unknown_chip, others.unknown_chip);
   if (bus != JUDDER_BUS_IDLE) {
     sampler->status.health = JUDDER_HEALTH_BUS_STUCK;
-  } else if (met.unreadable || (sensor && sampler->read_failed)) {
+  } else if (others.unreadable || (sensor && sampler->read_failed)) {
     sampler->status.health = JUDDER_HEALTH_UNREADABLE;
   } else if (!sensor) {
     sampler->status.health = JUDDER_HEALTH_ABSENT;

@@ -31,21 +31,21 @@ float judder_nearest_rate(unsigned sensor, float wanted) {
   return judder_sensor_driver(sensor)->nearest_rate(wanted < fastest ? wanted : fastest);
 }
 
-static bool answers_as(const judder_driver *driver, judder_device *device, judder_search_result *met) {
+static bool answers_as(const judder_driver *driver, judder_device *device, judder_search_result *others) {
   if (!device->on_spi && judder_bus_read(device, driver->id_register, NULL, 0)) return false;
   if (judder_bus_read(device, driver->id_register, &device->id, 1)) {
-    met->unreadable = true;
+    others->unreadable = true;
     return false;
   }
   for (const uint8_t *known = driver->ids; *known; known++) {
     if (*known == device->id) return true;
   }
   const bool idle_line = device->on_spi && (device->id == 0x00 || device->id == 0xFF);
-  if (!idle_line) met->unknown_chip = (uint16_t)(device->address << 8 | device->id);
+  if (!idle_line) others->unknown_chip = (uint16_t)(device->address << 8 | device->id);
   return false;
 }
 
-unsigned judder_sensor_find(judder_device *device, bool on_spi, judder_search_result *met) {
+unsigned judder_sensor_find(judder_device *device, bool on_spi, judder_search_result *others) {
   if (on_spi ? !device->port->spi_transfer : !device->port->bus_transfer) return JUDDER_NO_SENSOR;
   device->on_spi = on_spi;
   for (unsigned place = 1; place < JUDDER_COUNT(DRIVERS); place++) {
@@ -55,7 +55,7 @@ unsigned judder_sensor_find(judder_device *device, bool on_spi, judder_search_re
     device->burst = bus->burst;
     for (int i = 0; i < (bus->addresses[1] ? 2 : 1); i++) {
       device->address = bus->addresses[i];
-      if (answers_as(DRIVERS[place], device, met)) return sensor;
+      if (answers_as(DRIVERS[place], device, others)) return sensor;
     }
   }
   return JUDDER_NO_SENSOR;

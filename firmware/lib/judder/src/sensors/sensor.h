@@ -65,15 +65,14 @@ const judder_driver *judder_sensor_driver(unsigned sensor);
 const judder_bus *judder_sensor_bus(unsigned sensor);
 float judder_nearest_rate(unsigned sensor, float wanted); /* that its bus can carry */
 
-/* What a search met instead of a sensor. */
+/* What a search found instead of a sensor. */
 typedef struct {
   bool unreadable;       /* something acknowledged its address but could not be read */
   uint16_t unknown_chip; /* the address (0 on SPI), times 256, plus the ID of a chip that no driver knows; or 0 */
 } judder_search_result;
 
-/* Tries every driver on one bus. Returns the sensor and fills in `device`, or returns JUDDER_NO_SENSOR. Adds to `met`.
- */
-unsigned judder_sensor_find(judder_device *device, bool on_spi, judder_search_result *met);
+/* Tries every driver on one bus. Returns the sensor and fills in `device`, or returns JUDDER_NO_SENSOR. */
+unsigned judder_sensor_find(judder_device *device, bool on_spi, judder_search_result *others);
 
 /* The entry of an ascending table that is nearest to `wanted`, by ratio. */
 unsigned judder_nearest_index(const uint16_t *rates, unsigned count, float wanted);
