@@ -70,7 +70,7 @@ def test_bad_input_gets_one_line(files, arguments, cause):
 def test_the_board_is_built_once_and_a_missing_compiler_is_named(files, tmp_path):
     arguments = ("simulate", "fan.judder", "--replay", "healthy.csv")
     quick_cc = tmp_path / "cc"  # the other tests compile for real
-    quick_cc.write_text(f'#!/bin/sh\nfor output; do :; done\ncp "{virtual.firmware()}" "$output"\n')
+    quick_cc.write_text(f'#!/bin/sh\nfor output; do :; done\ncp "{virtual.firmware()[0]}" "$output"\n')
     quick_cc.chmod(0o755)
     environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path), "CC": str(quick_cc)}
     assert "Building" in judder(*arguments, cwd=files, env=environment).stderr

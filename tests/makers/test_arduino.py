@@ -50,8 +50,12 @@ class Ide:
         (folder / "build").mkdir()
 
     def add_zip(self, path):
+        """Files that are there already keep their dates, so that they are not compiled again."""
         with zipfile.ZipFile(path) as archive:
-            archive.extractall(self.folder / "libraries")
+            for name in archive.namelist():
+                installed = self.folder / "libraries" / name
+                if not installed.exists() or installed.read_bytes() != archive.read(name):
+                    archive.extract(name, self.folder / "libraries")
 
     def build(self, example):
         """Every example takes the same name in turn, so that the library is compiled only once."""
