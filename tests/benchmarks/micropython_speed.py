@@ -53,12 +53,15 @@ def counted(what, action):
 
 def main():
     run_for(1300)
+    board.line.size = 0
     sample, work = board.sampler.run, board.work
     while board.windows < 5:
         time.advance(max(0, time.ticks_diff(board.sampler.due, time.now)))
         counted("sample", sample)
         while counted("scoring" if board.monitor.scoring else "other", work):
-            pass
+            if board.line.size:  # which takes several parts, and gives way to the sampler between them
+                board.line.size = 0
+                print("line")
     counted("collection", gc.collect)
     print("heap", gc.mem_alloc(), chip.code_size())
 if board.monitor:
@@ -84,7 +87,7 @@ def count_steps():
     if find_spec("tensorflow"):
         models["autoencoder"] = {"detector": "autoencoder"}
     print("\nThe whole firmware with an MSA301 at 200 Hz: instructions, and bytes")
-    columns = ("a sample", "a window", "scoring step", "any step", "collection", "heap", "viper code")
+    columns = ("a sample", "a window", "scoring step", "a line", "collection", "heap", "viper code")
     print(f"{'model':13}{'chip':9}", *(f"{column:>12}" for column in columns))
     for name, options in models.items():
         for chip in mcu.CHIPS:
@@ -92,11 +95,13 @@ def count_steps():
             if not result.instructions:
                 print(f"{name:13}{chip:9} does not fit the heap")
                 continue
-            *kinds, _, heap, code = result.stdout.decode().split()
-            kinds, counts = np.array(kinds), np.array(result.instructions)
+            *kinds, _, heap, code = result.stdout.decode().replace("\nline", "+line").split()
+            is_line = np.char.endswith(kinds, "+line")
+            kinds, counts = np.char.replace(kinds, "+line", ""), np.array(result.instructions)
             scoring, other = counts[kinds == "scoring"], counts[kinds == "other"]
             a_sample = (counts[kinds == "sample"].sum() + other.sum()) / (kinds == "sample").sum()
-            figures = (a_sample, scoring.sum() / 4, scoring.max(), max(*scoring, *other), counts[-1], heap, code)
+            longest = counts[(kinds == "scoring") & ~is_line].max()
+            figures = (a_sample, scoring.sum() / 4, longest, counts[is_line].max(), counts[-1], heap, code)
             print(f"{name:13}{chip:9}", *(f"{int(figure):12,}" for figure in figures))
 
 
