@@ -93,6 +93,8 @@ def test_a_board_that_publishes_for_itself_is_left_to_do_so(broker, listener):
     feed.says("publishes to this broker by itself")
     for event in (HEALTH, window(alert=False), window(alert=True)):
         feed.give(event)
+    feed.give(HEALTH._replace(board="020000000003", name="next"))  # another board on the same cable
+    feed.says("publishing as next")
     feed.close()
     assert listener.retained(broker)["judder/fan/availability"] == b"online"
     assert len(listener.reports("/alert")) == 1

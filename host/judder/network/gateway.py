@@ -35,16 +35,14 @@ class Gateway:
 
     def __call__(self, stop: threading.Event) -> Iterator[Event]:
         node: _Node | None = None
-        needed = True
+        independent = ""  # the id of a board that publishes for itself
         try:
             for event in self._source(stop):
                 if node and node.publishes_itself:
                     node.close()
-                    node, needed = None, False
-                    yield Notice(
-                        event.source, "it publishes to this broker by itself, so the gateway leaves that to it"
-                    )
-                if needed and isinstance(event, Health) and NAME.fullmatch(event.board):
+                    independent, node = node.sender.board, None
+                    yield Notice(event.source, "it publishes to this broker by itself, so the gateway does not")
+                if isinstance(event, Health) and NAME.fullmatch(event.board) and (node or event.board != independent):
                     node = self._node_for(event, node)
                 if node:
                     node.add(event)
