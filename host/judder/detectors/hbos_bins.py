@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from judder.detectors.hbos_lookup import look_up
+from judder.detectors.hbos_lookup import last_at_or_below, look_up
 
 Floats = NDArray[np.float64]
 
@@ -35,20 +36,20 @@ class Histogram:
         return scores
 
     def _search(self, values: Floats) -> Floats:
-        values = values.clip(-LARGEST, LARGEST)
-        below = self.lows[1:].searchsorted(values, "right")
-        scores = self.scores[below]
-        (outside,) = ((values < self.lows[0]) | (values > self.highs[below])).nonzero()
+        below = last_at_or_below(values, self.lows)
+        scores = self.scores.take(below)
+        (outside,) = (~((values >= self.lows[0]) & (values <= self.highs.take(below)))).nonzero()
         if len(outside):
-            strays, below = values[outside], below[outside]
-            above = np.where(strays < self.lows[0], 0, np.minimum(below + 1, len(self.lows) - 1))
-            scores[outside] = np.minimum(self._from_bin(below, strays), self._from_bin(above, strays))
-        scores[np.isnan(values)] = 0
+            scores[outside] = self._score_outside(values[outside], below[outside])
         return scores
 
-    def _from_bin(self, bins: NDArray[np.intp], values: Floats) -> Floats:
+    def _score_outside(self, values: Floats, below: NDArray[np.intp]) -> Floats:
+        """The lower of the scores that the bins on either side give."""
+        values = np.minimum(np.maximum(values, -LARGEST), LARGEST)
+        bins = np.minimum((below, below + (values > self.lows[0])), len(self.lows) - 1)
         distance = np.maximum(self.lows[bins] - values, values - self.highs[bins])
-        return self.scores[bins] + self.step + growth(distance, self.tails[bins])
+        scores = self.scores[bins] + self.step * (distance > 0) + growth(distance, self.tails[bins])
+        return np.fmax(np.minimum(scores[0], scores[1]), 0)  # NaN becomes 0
 
 
 def growth(distance: Floats, tail: Floats | float) -> Floats:
@@ -58,11 +59,10 @@ def growth(distance: Floats, tail: Floats | float) -> Floats:
 
 def fit_histogram(ordered: Floats, bins: int | None, equal_width: bool) -> Histogram:
     """The histogram of the finite ones among sorted values, in about sqrt(N) bins unless told."""
-    ordered = ordered[ordered.searchsorted(-np.inf, "right") : ordered.searchsorted(np.inf)]
+    if not -LARGEST <= ordered[0] <= ordered[-1] <= LARGEST:
+        ordered = ordered[np.isfinite(ordered)].clip(-LARGEST, LARGEST)
     if len(ordered) == 0:
         return _constant(0, 1)
-    if max(-ordered[0], ordered[-1]) > LARGEST:
-        ordered = np.clip(ordered, -LARGEST, LARGEST)
     if ordered[-1] - ordered[0] < 1 / LARGEST:
         return _constant(ordered[0], len(ordered))
     count = bin_count(len(ordered), bins)
@@ -101,28 +101,29 @@ def _equal_width(ordered: Floats, bins: int) -> Histogram:
 
 def _equal_count(ordered: Floats, bins: int) -> Histogram:
     cuts = _cuts(ordered, bins)
-    firsts, medians, lasts = ordered[cuts[:-1]], ordered[(cuts[:-1] + cuts[1:] - 1) // 2], ordered[cuts[1:] - 1]
+    starts, ends = cuts[:-1], cuts[1:] - 1
+    firsts, medians, lasts = ordered[starts], ordered[(starts + ends) // 2], ordered[ends]
     # Bins meet halfway between their values. Between adjacent floats that may round down onto the bin below.
     meetings = np.maximum((lasts[:-1] + firsts[1:]) / 2, np.nextafter(lasts[:-1], np.inf))
-    lows, highs = np.concatenate([firsts[:1], meetings]), np.concatenate([meetings, lasts[-1:]])
+    edges = np.concatenate([firsts[:1], meetings, lasts[-1:]])
+    lows, highs = edges[:-1], edges[1:]
     widths = highs - lows
     # The outer bins count as extending as far past their values as they do on their inner side.
     widths[0] += highs[0] - lasts[0]
     widths[-1] += firsts[-1] - lows[-1]
     # A bin of one repeated value has no width of its own; the luck of a close neighbour must not make it tower.
-    steps = np.concatenate([[LARGEST], medians[1:] - medians[:-1], [LARGEST]])
-    widths = np.maximum(widths, np.maximum(np.minimum(steps[:-1], steps[1:]) / 4, 1 / LARGEST))
+    spacing = np.maximum((medians[1:] - medians[:-1]) / 4, 1 / LARGEST)
+    widths = np.maximum(widths, _least_of_both_sides(spacing))
 
     # The floor is about a quarter of a standard deviation, however far apart the column's modes lie.
     tails = np.maximum(widths, np.sort(widths)[(len(widths) - 1) // 2] * len(widths) / 12)
-    padded = np.concatenate([tails[:1], tails, tails[-1:]])
-    tails = np.minimum(tails, np.minimum(padded[:-2], padded[2:]))
+    tails = _least_of_both_sides(np.minimum(tails[:-1], tails[1:]))
     # A bin stops at its last value within this radius, past which an exponential tail holds less than one value.
     # Otherwise a wild reading, or the gap between two modes, would make a bin of ordinary values look rare.
     radius = (math.log(len(ordered) / bins) + 1) * tails
     least, most = medians - radius, medians + radius
     stretched = (lows < least) | (highs > most)
-    if stretched.any():
+    if np.count_nonzero(stretched):
         lows = np.where(lows < least, ordered[ordered.searchsorted(least)], lows)
         highs = np.where(highs > most, ordered[ordered.searchsorted(most, "right") - 1], highs)
         widths = np.where(stretched, np.maximum(highs - lows, tails), widths)
@@ -130,13 +131,24 @@ def _equal_count(ordered: Floats, bins: int) -> Histogram:
     return Histogram(lows, highs, np.log(heights.max()) - np.log(heights), tails)
 
 
+def _least_of_both_sides(between: Floats) -> Floats:
+    """For each bin, the lesser of the values that it shares with its neighbours. An outer bin has only one."""
+    padded = np.concatenate([between[:1], between, between[-1:]])
+    return np.minimum(padded[:-1], padded[1:])
+
+
+@lru_cache(8)  # a table's columns are equally long
+def _even_cuts(rows: int, bins: int) -> NDArray[np.intp]:
+    return np.round(np.arange(bins + 1) * rows / bins).astype(np.intp)
+
+
 def _cuts(ordered: Floats, bins: int) -> NDArray[np.intp]:
     """Where each bin starts, then the end. Equal values stay together, and a bin's worth of them stand alone."""
     rows = len(ordered)
-    wanted = np.round(np.arange(bins + 1) * rows / bins).astype(np.intp)
-    values = ordered[np.minimum(wanted, rows - 1)]
+    wanted = _even_cuts(rows, bins)
+    values = ordered.take(wanted, mode="clip")
     first, after = ordered.searchsorted(values), ordered.searchsorted(values, "right")
-    if (after - first == 1).all():
+    if not np.count_nonzero(after - first > 1):
         return wanted
     alone = after - first >= rows / bins
     nearest = np.where(wanted - first < after - wanted, first, after)

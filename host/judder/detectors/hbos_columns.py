@@ -1,5 +1,6 @@
 """Arrays, lists and data frames as columns of numbers or of categories, without importing any frame library."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Number
@@ -69,7 +70,7 @@ def is_empty(column: Column) -> bool:
     """Whether every cell is missing."""
     if isinstance(column, Categories):
         return not column.labels
-    return bool(np.isnan(column[:1]).all() and np.isnan(column).all())
+    return len(column) == 0 or (math.isnan(column[0]) and bool(np.isnan(column).all()))
 
 
 def _as_array(X: Any) -> NDArray[Any]:

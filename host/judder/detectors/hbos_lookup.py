@@ -6,7 +6,16 @@ from numpy.typing import NDArray
 _Floats = NDArray[np.float64]
 
 _CELLS_PER_BIN = 128
+_FEW_EDGES = 50  # comparing values with each of so many is faster than a search, whose branches are mispredicted
 _BLOCK = 1 << 15  # values; so many stay in the cache from one step to the next
+
+
+def last_at_or_below(values: _Floats, edges: _Floats) -> NDArray[np.intp]:
+    """For each value, the position of the last of the ascending edges that is not above it, or 0 if all are."""
+    if len(edges) > _FEW_EDGES:
+        return edges[1:].searchsorted(values, "right")
+    passed = edges[1:, None] <= values
+    return np.asarray(np.add.reduce(passed.view(np.uint8), dtype=np.uint8), dtype=np.intp)
 
 
 def look_up(values: _Floats, lows: _Floats, highs: _Floats, scores: _Floats) -> _Floats:
