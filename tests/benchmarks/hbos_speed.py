@@ -56,7 +56,9 @@ def main():
         "20,000 x 100": random.normal(size=(20_000, 100)),
         "1,000 x 10": large[:1000],
     }.items():
-        report(name, partial(fit_and_score, X), partial(pyod_hbos.HBOS().fit, X), repeats=5)
+        report(
+            name, partial(fit_and_score, X), partial(pyod_hbos.HBOS().fit, X), repeats=5 if X.size > 100_000 else 200
+        )
 
     table = pl.DataFrame(large.round(4))
     timed = table.with_columns(time=pl.from_epoch(1_700_000_000 + pl.int_range(pl.len())).dt.to_string("%F %T"))

@@ -63,6 +63,17 @@ def table(folder):
         print(f"{reader.__name__}, 1,000,000 x 10: {seconds:.3f} s; polars.read_csv {baseline:.3f} s")
 
 
+def captures(folder):
+    """200,000 samples as sketches and terminals print them, beside the same samples as plain CSV."""
+    samples = np.random.default_rng(0).normal([0, 0.2, 9.8], 0.3, (200_000, 3)).round(2).tolist()
+    file = folder / "capture.txt"
+    for form in ("{1},{2},{3}", "({1}, {2}, {3})", "x:{1},y:{2},z:{3}", "{0} -> {1},{2},{3}"):
+        times = (f"10:{i // (60 * RATE):02}:{i / RATE % 60:06.3f}" for i in range(len(samples)))
+        file.write_text("".join(form.format(at, *xyz) + "\n" for at, xyz in zip(times, samples, strict=True)))
+        seconds, _ = best_of(3, lambda: read(file, rate=RATE))
+        print(f"200,000 lines such as {form.format('10:00:00.000', *samples[0])}: {seconds:.3f} s")
+
+
 def write_recording(path, hours, timed, files):
     """Six minutes of noise, repeated; `files` is how many files each six minutes go into, or 0 for one in all."""
     length = 360 * RATE
@@ -96,5 +107,6 @@ if __name__ == "__main__":
         fan_files()
     with tempfile.TemporaryDirectory() as scratch:
         table(Path(scratch))
+        captures(Path(scratch))
     if hours:
         long_recordings(hours)

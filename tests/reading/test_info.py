@@ -1,9 +1,12 @@
 """judder info."""
 
 import json
+import os
 
 import pytest
 
+from judder.errors import JudderError
+from judder.reading import summarise
 from support.cli import judder, refusal
 from support.recordings import as_lines, vibration, write
 
@@ -21,11 +24,19 @@ from support.recordings import as_lines, vibration, write
     ],
 )
 def test_loggers(data, name, samples, rate, first):
-    options = ["--rate", rate] if name == "serial-capture.txt" else []
-    info = json.loads(judder("info", data / "loggers" / name, "--format", "json", *options).stdout)
-    assert (info["samples"], info["axes"]) == (samples, ["x", "y", "z"])
-    assert info["rate"] == pytest.approx(rate, rel=0.005)
-    assert info["first"] == pytest.approx(first, abs=1e-4)
+    info = summarise(data / "loggers" / name, rate=rate if name == "serial-capture.txt" else None)
+    assert (info.samples, info.axes) == (samples, ("x", "y", "z"))
+    assert info.rate == pytest.approx(rate, rel=0.005)
+    assert info.first == pytest.approx(first, abs=1e-4)
+
+
+def test_json_has_the_same_fields_and_a_plain_file_needs_no_other_library(tmp_path):
+    file = write(tmp_path / "a.csv", "x,y,z", "0,-0.6,0.8", as_lines(vibration(399)))
+    done = judder("info", file, "--rate", 200, "--format", "json", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    layout = {"rate": 200, "units": "g", "axes": ["x", "y", "z"]}
+    assert json.loads(done.stdout) == layout | {"samples": 400, "first": [0, -0.6, 0.8], "segments": 1, "notes": []}
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert imported & {"polars", "scipy", "fastexcel", "pandas", "plotly"} == {"polars"}
 
 
 def test_data_goes_to_stdout_and_notes_to_stderr(tmp_path):
@@ -56,6 +67,9 @@ def test_bad_recordings(tmp_path, content, cause):
     file = tmp_path / "a.csv"
     if content is not None:
         file.write_bytes(content)
-    line = refusal("info", file, "--rate", 200)
-    assert str(file) in line
-    assert cause in line
+    with pytest.raises(JudderError, match=f"a.csv: .*{cause}"):
+        summarise(file, rate=200)
+
+
+def test_a_refusal_is_one_line(tmp_path):
+    assert f"{tmp_path / 'a.csv'}: no such file" in refusal("info", tmp_path / "a.csv")

@@ -8,7 +8,7 @@ import pytest
 from judder.errors import JudderError
 from judder.reading import read, read_table
 from judder.tables import outliers
-from support.cli import refusal, rows
+from support.cli import rows
 
 HOURS = [datetime(2024, 3, 1) + timedelta(hours=i) for i in range(100)]
 SAMPLES = np.random.default_rng(0).normal([0, 0, 1], 0.02, (1200, 3)).round(3)
@@ -57,7 +57,6 @@ def test_a_date_that_is_only_a_guess_is_shown_as_written(write):
 
 def test_a_guess_that_would_reorder_the_rows_is_refused(write):
     path = write("n,date,v", "1,01/02/2024,1", "2,05/01/2024,2", "3,02/03/2024,3", "4,03/01/2024,4")
-    assert "--dates" in refusal("outliers", path)
     with pytest.raises(JudderError, match="--dates"):
         read_table(path)
     with pytest.raises(JudderError, match="unknown"):

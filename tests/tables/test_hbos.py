@@ -88,12 +88,27 @@ def test_neither_a_wild_reading_nor_a_gap_makes_ordinary_values_rare():
     assert found[1:].max() < 8
 
 
-@pytest.mark.parametrize("shape", [np.exp, np.round, np.negative, lambda x: x + 50 * (x > 0), lambda x: x.clip(0)])
-def test_a_large_batch_scores_exactly_as_small_ones(shape):
-    X = shape(np.random.default_rng(0).normal(size=(60_000, 2)))
-    detector = HBOS().fit(X)
+SHAPES = {
+    "skewed": np.exp,
+    "nearly constant": lambda x: np.exp(x / 100),
+    "long tail below": lambda x: -np.exp(9 * x),
+    "long tail above": lambda x: np.exp(9 * x),
+    "coarse": np.round,
+    "two modes": lambda x: x + 50 * (x > 0),
+    "half zeros": lambda x: x.clip(0),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("bins", [None, 30])
+def test_a_large_batch_scores_exactly_as_small_ones_and_the_input_is_left_alone(shape, bins):
+    X = SHAPES[shape](np.random.default_rng(0).normal(size=(60_000, 2)))
+    before = X.copy()
+    detector = HBOS(bins).fit(X)
+    assert np.array_equal(X, before)
     X[:6, 0] = np.nan, np.inf, -np.inf, 1e300, 25, -25
-    pieces = [detector.decision_function(piece) for piece in np.split(X, 60)]
+    X[-1000:] *= -1
+    pieces = [detector.decision_function(piece) for piece in np.split(X, 40)]
     assert np.array_equal(detector.decision_function(X), np.concatenate(pieces))
 
 

@@ -7,6 +7,8 @@ import subprocess
 import numpy as np
 import pytest
 
+from judder.errors import JudderError
+from judder.tables import outliers
 from support.cli import JUDDER, judder, refusal, rows
 
 
@@ -62,8 +64,8 @@ def test_times_of_day_across_midnight(write, columns, start):
         (f"2024-03-{13 + i // 120}", f"{(22 + i // 60) % 24:02}:{i % 60:02}:00", math.sin(i / 9) + 9 * (i == 150))
         for i in range(240)
     ]
-    [episode] = rows("outliers", write([line[columns] for line in [("Date", "Time", "v"), *lines]]), "--episodes")
-    assert episode["start"] == start
+    [episode] = outliers(write([line[columns] for line in [("Date", "Time", "v"), *lines]])).episodes
+    assert str(episode.start) == start
 
 
 def test_known_answer_and_threshold(write):
@@ -91,9 +93,9 @@ def test_the_table_format_lines_up_and_cannot_drive_the_terminal(write):
 
 
 def test_the_tables_own_score_is_kept(write):
-    [row, _] = rows("outliers", write([("score", "input_score", "cause"), (7, 8, "rain"), (9, 1, "sun")]))
-    assert list(row) == ["input_input_score", "input_score", "input_cause", "score", "outlier", "cause"]
-    assert list(row.values())[:3] == ["7", "8", "rain"]
+    frame = outliers(write([("score", "input_score", "cause"), (7, 8, "rain"), (9, 1, "sun")])).frame(as_written=True)
+    assert frame.columns == ["input_input_score", "input_score", "input_cause", "score", "outlier", "cause"]
+    assert frame.row(0)[:3] == ("7", "8", "rain")
 
 
 def test_a_closed_pipe_is_quiet(write):
@@ -105,4 +107,5 @@ def test_a_closed_pipe_is_quiet(write):
 
 def test_bad_input_gets_one_line(write, log):
     assert "log.csv: has no column 'mote'" in refusal("outliers", log, "--by", "mote")
-    assert "--order" in refusal("outliers", write([("a",), (1,), (5,)]), "--episodes")
+    with pytest.raises(JudderError, match="--order"):
+        outliers(write([("a",), (1,), (5,)])).episodes_frame()

@@ -49,7 +49,7 @@ class Histogram:
         bins = np.minimum((below, below + (values > self.lows[0])), len(self.lows) - 1)
         distance = np.maximum(self.lows[bins] - values, values - self.highs[bins])
         scores = self.scores[bins] + self.step * (distance > 0) + growth(distance, self.tails[bins])
-        return np.fmax(np.minimum(scores[0], scores[1]), 0)  # NaN becomes 0
+        return np.asarray(np.fmax(np.minimum(scores[0], scores[1]), 0))  # NaN becomes 0
 
 
 def growth(distance: Floats, tail: Floats | float) -> Floats:
@@ -134,7 +134,7 @@ def _equal_count(ordered: Floats, bins: int) -> Histogram:
 def _least_of_both_sides(between: Floats) -> Floats:
     """For each bin, the lesser of the values that it shares with its neighbours. An outer bin has only one."""
     padded = np.concatenate([between[:1], between, between[-1:]])
-    return np.minimum(padded[:-1], padded[1:])
+    return np.asarray(np.minimum(padded[:-1], padded[1:]))
 
 
 @lru_cache(8)  # a table's columns are equally long

@@ -1,12 +1,16 @@
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import judder
 from judder.cli import options
 from judder.cli.messages import print_facts, say
+
+if TYPE_CHECKING:
+    from judder.commands.info import ModelSummary
+    from judder.reading import Summary
 
 
 class InfoFormat(StrEnum):
@@ -30,26 +34,37 @@ def command(
     import json
     from dataclasses import asdict
 
-    from judder.about import ORIGINS
     from judder.commands.info import ModelSummary
 
     summary = judder.info(path, **options.passed_on(context, "path", "format"))
-    for note in () if isinstance(summary, ModelSummary) else summary.notes:
-        say(note)
+    if not isinstance(summary, ModelSummary):
+        for note in summary.notes:
+            say(note)
     if format == InfoFormat.JSON:
         print(json.dumps(asdict(summary)))
-        return
-    if isinstance(summary, ModelSummary):
-        print_facts(name=summary.name or "none", id=summary.id, date=summary.date or "unknown")
-        print_facts(origin=ORIGINS.get(summary.origin, "unknown"), board=summary.board, rate=f"{summary.rate:g} Hz")
-        print_facts(window=f"{summary.window} samples", detector=summary.detector, features=summary.features)
-        if summary.velocity_limits:
-            print_facts(limits="warning at {:.3g} mm/s, danger at {:.3g}".format(*summary.velocity_limits))
-        print_facts(**{f"mode {number}": state for number, state in enumerate(summary.states, 1)})
-        return
-    print(f"rate      {summary.rate:g} Hz")
-    print(f"units     {summary.units}")
-    print(f"axes      {' '.join(summary.axes)}")
-    print(f"samples   {summary.samples} ({summary.samples / summary.rate:.1f} s)")
-    print(f"first     {' '.join(f'{value:.4f}' for value in summary.first)} g")
-    print(f"segments  {summary.segments}")
+    elif isinstance(summary, ModelSummary):
+        _print_model(summary)
+    else:
+        _print_recording(summary)
+
+
+def _print_model(model: "ModelSummary") -> None:
+    from judder.about import ORIGINS
+
+    print_facts(name=model.name or "none", id=model.id, date=model.date or "unknown")
+    print_facts(origin=ORIGINS.get(model.origin, "unknown"), board=model.board, rate=f"{model.rate:g} Hz")
+    print_facts(window=f"{model.window} samples", detector=model.detector, features=model.features)
+    if model.velocity_limits:
+        print_facts(limits="warning at {:.3g} mm/s, danger at {:.3g}".format(*model.velocity_limits))
+    print_facts(**{f"mode {number}": state for number, state in enumerate(model.states, 1)})
+
+
+def _print_recording(recording: "Summary") -> None:
+    print_facts(
+        rate=f"{recording.rate:g} Hz",
+        units=recording.units,
+        axes=" ".join(recording.axes),
+        samples=f"{recording.samples} ({recording.samples / recording.rate:.1f} s)",
+        first=" ".join(f"{value:.4f}" for value in recording.first) + " g",
+        segments=recording.segments,
+    )

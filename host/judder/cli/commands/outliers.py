@@ -8,6 +8,7 @@ import typer
 from judder.cli import options
 from judder.cli.messages import printable, say
 from judder.files import check_report_path
+from judder.naming import counted
 
 if TYPE_CHECKING:
     from judder.tables import Outliers
@@ -17,7 +18,9 @@ _EPISODES_TOLD = 10
 
 def command(
     context: typer.Context,
-    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV or .xlsx table, a row for each reading.")],
+    table: Annotated[
+        Path, typer.Argument(metavar="TABLE", help="A table such as CSV or .xlsx, a row for each reading.")
+    ],
     columns: Annotated[
         str | None, typer.Option(metavar="A,B", help="Score only these: names, numbers from 1, or ranges like 2-5.")
     ] = None,
@@ -75,7 +78,7 @@ def command(
 def _summarise(found: "Outliers", list_episodes: bool) -> None:
     count = len(found.episodes)
     summary = f"outliers: {found.outlier.sum():,} of {len(found.score):,} rows, above a score of {found.cutoff:.2f}"
-    say(summary + (f", in {count:,} episode{'s' * (count > 1)}" if count else ""))
+    say(summary + (f", in {counted(count, 'episode')}" if count else ""))
     for sentence in filter(None, [found.worst_group, *found.caveats]):
         say(printable(sentence))
     if not list_episodes:
@@ -84,6 +87,7 @@ def _summarise(found: "Outliers", list_episodes: bool) -> None:
     for episode in (found.episodes[i] for i in sorted(highest)):
         group = f"{found.group_name(episode.group)}, " if found.by else ""
         when = episode.start if episode.start == episode.end else f"{episode.start} to {episode.end}"
-        say(printable(f"  {group}{when}: {'mainly ' * (episode.mixed)}{episode.cause}, peak {episode.peak:.1f}"))
+        cause = f"mainly {episode.cause}" if episode.mixed else episode.cause
+        say(printable(f"  {group}{when}: {cause}, peak {episode.peak:.1f}"))
     if count > _EPISODES_TOLD:
         say(f"  and {count - _EPISODES_TOLD:,} with lower peaks; --episodes lists them all")
