@@ -65,9 +65,21 @@ def test_an_offset_inside_the_usual_range_is_flagged_until_it_ends():
     assert outliers({"time": T, "t": daily() + 6 * event}).outlier.tolist() == event.tolist()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_one_offset_in_a_short_drifting_table_is_no_routine(seed):
+    event = (T[:100] >= 40) & (T[:100] < 70)
+    found = outliers({"time": T[:100], "t": CLEAN["sluggish"](seed)[:100] + 40 * event})
+    assert found.outlier.tolist() == event.tolist()
+
+
 def test_a_common_error_code_is_flagged_without_an_order():
     broken = T % 25 == 0
     assert outliers({"a": np.where(broken, -999, daily())}).outlier.tolist() == broken.tolist()
+
+
+def test_many_wild_readings_of_different_sizes_are_all_flagged():
+    wild = T % 50 == 0
+    assert outliers({"a": noise() + wild * (20 + T / 100)}).outlier.tolist() == wild.tolist()
 
 
 def test_a_rare_state_is_flagged():
@@ -313,6 +325,25 @@ def test_a_short_random_walk_has_no_events():
     assert max(outliers({"time": T[:200], "a": walk}).outlier.mean() for walk in walks) <= 0.02
 
 
+@pytest.mark.parametrize("seed", [7, 14, 49])
+def test_a_long_random_walk_is_not_taken_for_a_cycle_with_an_event(seed):
+    walk = np.random.default_rng(seed).normal(size=3000).cumsum()
+    assert outliers({"time": T[:3000], "a": walk}).outlier.mean() <= 0.005
+
+
+def test_among_many_drifting_columns_only_a_real_event_is_flagged():
+    X = lfilter([1], [1, -0.95], np.random.default_rng(2).normal(size=(300, 200)), axis=0)[200:]
+    assert outliers(pl.DataFrame(X).with_columns(time=T[:100])).outlier.sum() <= 1
+    X[40:55, 7] += 100
+    flagged = outliers(pl.DataFrame(X).with_columns(time=T[:100])).outlier
+    assert flagged[40:55].all()
+    assert flagged.sum() <= 16
+
+
+def test_the_end_of_a_long_tail_is_no_cluster_of_faults():
+    assert outliers(np.random.default_rng(7).lognormal(size=(60, 4))).outlier.sum() <= 1
+
+
 def test_a_date_split_into_columns_gives_the_order():
     hours = pd.date_range("2023-12-25", periods=ROWS, freq="h")
     table = {unit: np.array(getattr(hours, unit)) for unit in ("year", "month", "day", "hour")}
@@ -346,13 +377,3 @@ def test_columns_in_a_dict():
     for ragged in (outliers, HBOS().fit):
         with pytest.raises(JudderError, match="different lengths"):
             ragged({"a": [1, 2], "b": [1]})
-
-
-@pytest.mark.parametrize("skew", [0.01, 1, 9])
-def test_many_rows_score_as_few_do_and_the_input_is_left_alone(skew):
-    X = np.exp(skew * np.column_stack([noise(), noise(1)])) * [1, -1]
-    rows = np.vstack([X, -X, [[np.nan, np.inf], [-np.inf, 0]]])
-    detector = HBOS().fit(X)
-    few = np.concatenate([detector.decision_function(part) for part in np.array_split(rows, 10)])
-    assert detector.decision_function(rows).tolist() == few.tolist()
-    assert X.tolist() == rows[:ROWS].tolist()

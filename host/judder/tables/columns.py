@@ -55,14 +55,14 @@ class Scored:
     healthy_scores: Floats  # of the rows that were fitted on; NaN for those kept out of the fit
 
 
-def score_column(readings: Readings, healthy: Readings, hbos: HBOS) -> Scored:
-    """`healthy` is the reference, or `readings` itself."""
+def score_column(readings: Readings, healthy: Readings, hbos: HBOS, columns: int) -> Scored:
+    """`healthy` is the reference, or `readings` itself. `columns` is how many the table has to score."""
     if readings.cells.dtype == pl.String:
         return _score_categories(readings.cells, healthy.cells, hbos)
     faults = far_clusters(healthy.values) | (np.abs(healthy.values) == LARGEST)
     past = None
     if healthy.trace:
-        past, excursions = Past.fit(healthy.trace)
+        past, excursions = Past.fit(healthy.trace, columns)
         faults[healthy.present] |= excursions
     usual = np.where(faults, np.nan, healthy.values)
     hbos.fit(usual)

@@ -1,6 +1,13 @@
-"""The words in a column's name that say what it holds."""
+"""Columns by name: the words that say what one holds, and finding those that an option names."""
 
 import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from judder.errors import JudderError
+
+Names = str | Sequence[str | int]
 
 TIME_NAMES = {"time", "timestamp", "datetime", "date", "epoch", "unixtime"}
 TIME_WORDS = TIME_NAMES | {"t", "ts", "ms", "millis", "micros", "sec", "secs", "second", "seconds", "elapsed", "uptime"}
@@ -26,3 +33,32 @@ def names_a_device(words: list[str]) -> bool:
     """True of `mote`, `deviceId` and `sensor name`, but not of `device_status` or `batch_id`."""
     nouns = set(words) - _IDENTIFIERS
     return bool(nouns) and nouns <= _DEVICES | _EQUIPMENT and not (_DEVICES | _IDENTIFIERS).isdisjoint(words)
+
+
+def find_column(table: pl.DataFrame, name: str | int, source: str, option: str) -> str:
+    """The column of that name, in any letter case and with or without its unit, or of that number, counting from 1."""
+    if isinstance(name, str) and name in table.columns:
+        return name
+    wanted = str(name).strip().casefold()
+    alike = [column for column in table.columns if column.strip().casefold() == wanted]
+    alike = alike or [column for column in table.columns if re.split(r" ?[(\[]", column.casefold())[0] == wanted]
+    if len(alike) == 1:
+        return alike[0]
+    if re.fullmatch("[0-9]{1,9}", wanted) and 1 <= int(wanted) <= table.width:
+        return table.columns[int(wanted) - 1]
+    known = ", ".join(table.columns[:20]) + (", ..." if table.width > 20 else "")
+    raise JudderError(f"{source}: has no column {name!r}; give {option} a name or number from: {known}")
+
+
+def find_columns(table: pl.DataFrame, names: Names, source: str, option: str) -> list[str]:
+    if isinstance(names, str):
+        names = [names] if names in table.columns else names.split(",")
+    found = []
+    for name in names:
+        span = re.fullmatch(r"\s*([0-9]+)-([0-9]+)\s*", str(name)) if name not in table.columns else None
+        if span:
+            first, last = sorted(table.columns.index(find_column(table, end, source, option)) for end in span.groups())
+            found += table.columns[first : last + 1]
+        else:
+            found.append(find_column(table, name, source, option))
+    return found

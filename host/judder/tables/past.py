@@ -69,16 +69,18 @@ class Past:
     jump: float  # after a lasting step larger than this, the slower changes start afresh
 
     @classmethod
-    def fit(cls, trace: Trace) -> tuple[Self, Mask]:
+    def fit(cls, trace: Trace, columns: int) -> tuple[Self, Mask]:
         """Also gives the readings that belong to an excursion from the baseline, and were left out."""
         moves = np.abs(np.diff(trace.values))
         moves = sampled(moves[moves > 1 / LARGEST])
         resolution = float(np.quantile(moves, 0.25, method="lower")) if len(moves) else np.inf  # a coarse sensor's step
-        baseline = Baseline.fit(trace.values, trace.levels, resolution)
+        baseline = Baseline.fit(trace.values, trace.levels, resolution, columns)
         away = baseline.excursions(trace.levels) if baseline else np.zeros(len(trace.values), bool)
 
-        # A machine that switches on and off in most parts of the table is only doing its job.
-        routine = float(np.median(block_maxima(np.abs(trace.steps), min(len(away) // 50 + 2, _BLOCKS))))
+        # A machine that switches on and off in most parts of the table is only doing its job. There are five parts or
+        # more, so that the two jumps of a single event are never in most of them.
+        parts = min(max(len(away) // 50 + 2, 5), _BLOCKS)
+        routine = float(np.median(block_maxima(np.abs(trace.steps), parts)))
         (_, fastest), *slower = trace.changes
         limits = [Limit.fit(fastest[~away], routine, resolution)]
         jump = max(6 * robust_sigma(fastest), 2.5 * resolution)

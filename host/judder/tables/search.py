@@ -1,9 +1,6 @@
 """The search for outliers, from a table to its result."""
 
 import math
-from copy import copy
-from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,32 +9,20 @@ from numpy.typing import NDArray
 
 from judder.detectors.hbos import HBOS
 from judder.detectors.hbos_bins import Floats
-from judder.detectors.hbos_threads import each_column
 from judder.errors import JudderError
 from judder.naming import listed
-from judder.tables.columns import Readings, Symptom, score_column
+from judder.tables.columns import Symptom
 from judder.tables.cutoff import automatic_cutoff, lowered_for_wild_readings, row_totals
 from judder.tables.devices import device_column
 from judder.tables.episodes import find_episodes
+from judder.tables.groups import Grouped, grouped_reference, score_groups
+from judder.tables.kinds import ID
+from judder.tables.names import Names
 from judder.tables.results import Outliers, renamed
 from judder.tables.robust import Mask
-from judder.tables.roles import ID, NO_GROUPS, Names, Roles, assign_roles, describe, find_column
-from judder.tables.series import Series, split_series
-from judder.tables.sources import Source, for_scoring, holds_numbers_as_text, load
-
-
-@dataclass(frozen=True)
-class _Prepared:
-    columns: list[pl.Series]
-    groups: dict[Any, Series]
-
-    def cells(self, column: int, group: Any) -> pl.Series:
-        return self.columns[column].gather(self.groups[group].rows)
-
-    def readings(self, column: int, group: Any, past: bool, as_numbers: bool) -> Readings:
-        cells = self.cells(column, group)
-        segment = self.groups[group].segment if past else None
-        return Readings(cells.cast(pl.Float64, strict=False) if as_numbers else cells, segment)
+from judder.tables.roles import Roles, assign_roles, describe
+from judder.tables.series import split_series
+from judder.tables.sources import for_scoring, load
 
 
 def outliers(
@@ -83,17 +68,15 @@ def outliers(
         roles = assign_roles(source.table, source.name, columns, exclude, devices, order) if devices else roles
     when = None if roles.order is None else source.as_shown(roles.order, roles.order_columns)
     notes += _notes(source.table, roles, past)
-    notes += _notes_on_devices(source.table, roles) if by is None else []
-    prepared = _Prepared(
-        [for_scoring(source.table[name]) for name in roles.readings], split_series(source.table, roles.by, roles.order)
-    )
-    if reference is None and len(prepared.groups) == source.table.height > 1:
+    if by is None:
+        notes += _notes_on_devices(source.table, roles)
+    groups = split_series(source.table, roles.by, roles.order)
+    if reference is None and len(groups) == source.table.height > 1:
         raise JudderError(f"{source.name}: no two rows share a value of {roles.by}; give --by another column")
-    healthy = prepared
-    if fitted_on:
-        healthy = _prepare_reference(fitted_on, prepared, roles, notes)
+    grouped = Grouped([for_scoring(source.table[name]) for name in roles.readings], groups)
+    healthy = grouped_reference(fitted_on, grouped, roles, notes) if fitted_on else grouped
 
-    contributions, symptoms, healthy_parts = _score(prepared, healthy, hbos, past)
+    contributions, symptoms, healthy_parts = score_groups(grouped, healthy, hbos, past)
     score = contributions.sum(axis=0)
     automatic = automatic_cutoff(row_totals(healthy_parts), len(score))
     if roles.order is None or not past:  # the recent past makes a wild reading stand out
@@ -111,7 +94,7 @@ def outliers(
         contributions=contributions.T,
         cutoff=cutoff,
         automatic_cutoff=automatic,
-        episodes=[] if when is None else find_episodes(prepared.groups, when, score, outlier, cause),
+        episodes=[] if when is None else find_episodes(groups, when, score, outlier, cause),
         columns=roles.readings,
         left_out=roles.left_out,
         order=roles.order,
@@ -152,55 +135,6 @@ def _notes_on_devices(table: pl.DataFrame, roles: Roles) -> list[str]:
         return [f"each {roles.by} is scored apart: {named}; --by none scores all rows together"]
     ids = [name for name, why in roles.left_out.items() if why == ID and 1 < table[name].n_unique() <= len(table) / 20]
     return [f"all rows are scored together; --by {name} scores each apart" for name in ids]
-
-
-def _prepare_reference(source: Source, prepared: _Prepared, roles: Roles, notes: list[str]) -> _Prepared:
-    """The reference's columns that match the table's, and for each of the table's groups the rows to fit on."""
-    table, columns = source.table, []
-    for like in prepared.columns:
-        column = for_scoring(table[find_column(table, like.name, source.name, "--columns")])
-        if column.null_count() == len(column):
-            raise JudderError(f"{source.name}: column {like.name!r} is empty; fill it, or leave it out with --exclude")
-        if column.dtype != like.dtype:
-            raise JudderError(
-                f"{source.name}: column {like.name!r} holds numbers in one table and text in the other; "
-                "correct it, or leave it out with --exclude"
-            )
-        columns.append(column)
-    by = next((name for name in table.columns if roles.by and name.casefold() == roles.by.casefold()), None)
-    given = roles.order.name if roles.order is not None and roles.order.name in table.columns else None
-    own = assign_roles(table, source.name, [column.name for column in columns], None, by or NO_GROUPS, given)
-    order = own.order
-    if roles.order is not None and order is None:
-        notes.append(f"{source.name} has no time or counter column, so its rows are taken to be in order")
-        order = pl.Series(np.arange(table.height))
-    groups = split_series(table, by, order)
-    if by is None:
-        return _Prepared(columns, dict.fromkeys(prepared.groups, groups[None]))
-    if unknown := [key for key in prepared.groups if key not in groups]:
-        notes.append(f"{source.name} has no {by} {', '.join(map(str, unknown[:10]))}: fitted on the table's own rows")
-    return _Prepared(columns, groups)
-
-
-def _score(prepared: _Prepared, healthy: _Prepared, hbos: HBOS, past: bool) -> tuple[Floats, NDArray[np.int8], Floats]:
-    """Contributions and symptoms, and the contributions of the rows that were fitted on: each is columns x rows."""
-    shape = len(prepared.columns), len(prepared.columns[0])
-    contributions, symptoms = np.empty(shape), np.empty(shape, dtype=np.int8)
-
-    def score(column: int, group: Any) -> Floats:
-        fitted = healthy if group in healthy.groups else prepared
-        numeric = len(prepared.groups) > 1 and holds_numbers_as_text(fitted.cells(column, group))
-        readings = prepared.readings(column, group, past, numeric)
-        fit_on = readings if fitted is prepared else fitted.readings(column, group, past, numeric)
-        scored, rows = score_column(readings, fit_on, copy(hbos)), prepared.groups[group].rows
-        contributions[column, rows], symptoms[column, rows] = scored.scores, scored.symptoms
-        return scored.healthy_scores
-
-    healthy_scores = [
-        np.array(list(each_column(partial(score, group=group), shape[0], len(series.rows))))
-        for group, series in prepared.groups.items()
-    ]
-    return contributions, symptoms, np.hstack(healthy_scores)
 
 
 def _highest(score: Floats, count: int) -> tuple[Mask, float]:
