@@ -12,7 +12,7 @@ from judder.detectors.hbos import HBOS
 from judder.detectors.hbos_bins import LARGEST, Floats
 from judder.tables.events import FEWEST_READINGS, far_clusters, rare_count
 from judder.tables.past import Past, Trace
-from judder.tables.robust import Mask, sampled
+from judder.tables.robust import Mask, quantiles
 from judder.tables.series import Rows
 
 # The cut-off allows for changes up to this score, which add up in a wide table. Larger ones must not raise it.
@@ -66,8 +66,8 @@ def score_column(readings: Readings, healthy: Readings, hbos: HBOS, columns: int
         faults[healthy.present] |= excursions
     usual = np.where(faults, np.nan, healthy.values)
     hbos.fit(usual)
-    sample = sampled(usual[~np.isnan(usual)])
-    low, high = np.quantile(sample, [0.25, 0.75]) if len(sample) else (0, 0)
+    known = usual[~np.isnan(usual)]
+    low, high = quantiles(known, 0.25, 0.75) if len(known) else (0, 0)
 
     def judge(judged: Readings) -> Scored:
         scores, present = hbos.decision_function(judged.values), judged.present

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from judder.detectors.hbos_bins import Floats
-from judder.tables.robust import Mask, block_maxima, robust_sigma, sampled
+from judder.tables.robust import Mask, block_maxima, quantiles, robust_sigma
 from judder.tables.series import Rows, runs
 
 FEWEST_READINGS = 50  # with fewer, a column has no usual level or movement to speak of
@@ -34,8 +34,8 @@ class Baseline:
         `resolution` is a coarse sensor's step, and `columns` is how many the table has to score.
         """
         # A level at which a tenth of the single readings lie is never far.
-        least = max(float(np.quantile(np.abs(sampled(readings - levels)), 0.9)) / 5, resolution / 2)
-        centre = float(np.median(sampled(levels)))
+        least = max(quantiles(np.abs(readings - levels), 0.9)[0] / 5, resolution / 2)
+        (centre,) = quantiles(levels, 0.5)
         sigma = robust_sigma(levels - centre)
         far = _FAR + _allowance(len(_crossings(readings, centre, sigma)), columns)
         candidates = [cls(centre, max(sigma, least), far)]

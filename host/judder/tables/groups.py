@@ -28,7 +28,7 @@ class Grouped:
     groups: dict[Any, Series]
 
     def cells(self, column: int, group: Any) -> pl.Series:
-        return self.columns[column].gather(self.groups[group].rows)
+        return self.columns[column][self.groups[group].rows]
 
     def readings(self, column: int, group: Any, past: bool, as_numbers: bool) -> Readings:
         cells = self.cells(column, group)
@@ -72,7 +72,8 @@ def score_groups(grouped: Grouped, healthy: Grouped, hbos: HBOS, past: bool) -> 
 
     def score(column: int, group: Any) -> Floats:
         fitted = healthy if group in healthy.groups else grouped
-        numeric = len(grouped.groups) > 1 and holds_numbers_as_text(fitted.cells(column, group))
+        may_be_mixed = len(grouped.groups) > 1 and grouped.columns[column].dtype == pl.String
+        numeric = may_be_mixed and holds_numbers_as_text(fitted.cells(column, group))
         readings = grouped.readings(column, group, past, numeric)
         fit_on = readings if fitted is grouped else fitted.readings(column, group, past, numeric)
         scored, rows = score_column(readings, fit_on, copy(hbos), width), grouped.groups[group].rows

@@ -7,7 +7,7 @@ import numpy as np
 
 from judder.detectors.hbos_bins import LARGEST, Floats, growth
 from judder.tables.events import Baseline, are_events
-from judder.tables.robust import Mask, block_maxima, robust_sigma, running_median, sampled
+from judder.tables.robust import Mask, block_maxima, quantiles, robust_sigma, running_median, sampled
 from judder.tables.series import Rows, runs
 
 _CLEAR = 8.0  # a score that ordinary changes do not come to
@@ -46,8 +46,8 @@ class Limit:
     def fit(cls, changes: Floats, least: float, resolution: float) -> Self:
         """From the 99th percentile, leaving out the eighth of the series in which it changes most."""
         blocks = np.array_split(np.abs(changes), _BLOCKS)
-        sizes = np.concatenate(sorted(blocks, key=np.max)[: _BLOCKS * 7 // 8])
-        most, nearly_all = np.quantile(sampled(sizes), [0.9, 0.99])
+        sizes = np.concatenate(sorted(blocks, key=np.ndarray.max)[: _BLOCKS * 7 // 8])
+        most, nearly_all = quantiles(sizes, 0.9, 0.99)
         size = max(nearly_all, least, resolution)
         least_tail = size * max(0.08, 2.5 / np.sqrt(len(sizes)))  # a limit from few changes may be too narrow
         return cls(size, max((nearly_all - most) / np.log(10), least_tail, resolution / 3))
@@ -73,14 +73,14 @@ class Past:
         """Also gives the readings that belong to an excursion from the baseline, and were left out."""
         moves = np.abs(np.diff(trace.values))
         moves = sampled(moves[moves > 1 / LARGEST])
-        resolution = float(np.quantile(moves, 0.25, method="lower")) if len(moves) else np.inf  # a coarse sensor's step
+        resolution = float(np.sort(moves)[(len(moves) - 1) // 4]) if len(moves) else np.inf  # a coarse sensor's step
         baseline = Baseline.fit(trace.values, trace.levels, resolution, columns)
         away = baseline.excursions(trace.levels) if baseline else np.zeros(len(trace.values), bool)
 
         # A machine that switches on and off in most parts of the table is only doing its job. There are five parts or
         # more, so that the two jumps of a single event are never in most of them.
         parts = min(max(len(away) // 50 + 2, 5), _BLOCKS)
-        routine = float(np.median(block_maxima(np.abs(trace.steps), parts)))
+        (routine,) = quantiles(block_maxima(np.abs(trace.steps), parts), 0.5)
         (_, fastest), *slower = trace.changes
         limits = [Limit.fit(fastest[~away], routine, resolution)]
         jump = max(6 * robust_sigma(fastest), 2.5 * resolution)

@@ -17,9 +17,16 @@ def sampled(values: Floats) -> Floats:
     return values[(np.arange(_SAMPLE) * 0.6180339887498949 % 1 * len(values)).astype(np.intp)]
 
 
+def quantiles(values: Floats, *shares: float) -> list[float]:
+    """As np.quantile, whose fixed cost is a sixth of the time that a table of many short series takes."""
+    ordered = np.sort(sampled(values))
+    places = np.arange(len(ordered))
+    return [float(value) for value in np.interp(np.multiply(shares, places[-1]), places, ordered)]
+
+
 def robust_sigma(deviations: Floats) -> float:
     """The standard deviation about 0, by the median absolute deviation."""
-    return 1.4826 * float(np.median(np.abs(sampled(deviations))))
+    return 1.4826 * quantiles(np.abs(sampled(deviations)), 0.5)[0]
 
 
 def block_maxima(values: Floats, blocks: int) -> Floats:

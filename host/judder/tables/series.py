@@ -57,5 +57,6 @@ def is_time_of_day(column: pl.Series) -> bool:
 
 def runs(mask: NDArray[np.bool_]) -> tuple[Rows, Rows]:
     """Where each run of True starts, and where it stops (one past its end)."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    padded = np.concatenate([[False], mask, [False]])
+    (edges,) = (padded[1:] != padded[:-1]).nonzero()
     return edges[::2], edges[1::2]
