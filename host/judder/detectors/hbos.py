@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from judder.detectors.estimator import Estimator
-from judder.detectors.hbos_bins import Floats, Histogram, bin_count, fit_histogram, unseen_score
+from judder.detectors.hbos_bins import Floats, Histogram, bin_count, fit_histograms, unseen_score
 from judder.detectors.hbos_columns import Categories, Column, is_empty, split_columns
 from judder.detectors.hbos_curves import Curve, curve_through, evaluate_curve
 from judder.detectors.hbos_threads import each_column
@@ -30,6 +30,12 @@ class _Frequencies:
 
     def score(self, column: Categories) -> Floats:
         return np.array([*(self.scores.get(label, self.unseen) for label in column.labels), 0.0])[column.codes]
+
+
+def _sorted(values: Floats, in_place: bool) -> Floats:
+    values = values if in_place else values.copy()
+    values.sort()
+    return values
 
 
 @dataclass(eq=False)
@@ -59,7 +65,11 @@ class HBOS(Estimator):
         if not columns or not len(columns[0]):
             raise JudderError("HBOS cannot be fitted on an empty table; give at least one row and one column")
         copied = isinstance(X, np.ndarray) and X.dtype.kind in "fiub"  # by split_columns, so it may be sorted in place
-        self.columns_ = list(each_column(lambda i: self._fit_column(columns[i], copied), len(columns), len(columns[0])))
+        numeric = {i: c for i, c in enumerate(columns) if not isinstance(c, Categories) and not is_empty(c)}
+        arrays = list(numeric.values())
+        ordered = each_column(lambda i: _sorted(arrays[i], in_place=copied), len(arrays), len(columns[0]))
+        histograms = fit_histograms(dict(zip(numeric, ordered, strict=True)), self.bins, self.equal_width)
+        self.columns_ = [self._fitted(column, histograms.get(i)) for i, column in enumerate(columns)]
         self._names = names
         return self
 
@@ -83,15 +93,13 @@ class HBOS(Estimator):
             raise JudderError("this HBOS has no curves; fit HBOS(smooth=True) on numeric columns")
         return curves
 
-    def _fit_column(self, column: Column, scratch: bool) -> Histogram | Curve | _Frequencies | None:
-        if is_empty(column):
-            return None
+    def _fitted(self, column: Column, histogram: Histogram | None) -> Histogram | Curve | _Frequencies | None:
+        """None for an empty column."""
         if isinstance(column, Categories):
-            return _Frequencies.of(column)
-        if scratch:
-            column.sort()
-        histogram = fit_histogram(column if scratch else np.sort(column), self.bins, self.equal_width)
-        return curve_through(histogram, bin_count(len(column), self.bins) + 4) if self.smooth else histogram
+            return None if is_empty(column) else _Frequencies.of(column)
+        if histogram and self.smooth:
+            return curve_through(histogram, bin_count(len(column), self.bins) + 4)
+        return histogram
 
     def _score_columns(self, X: Any) -> Iterator[Floats]:
         columns = self._columns_as_fitted(X)

@@ -57,16 +57,25 @@ def growth(distance: Floats, tail: Floats | float) -> Floats:
     return _LINEAR_UP_TO * np.log1p(distance / np.maximum(tail, 1 / LARGEST) / _LINEAR_UP_TO)
 
 
-def fit_histogram(ordered: Floats, bins: int | None, equal_width: bool) -> Histogram:
-    """The histogram of the finite ones among sorted values, in about sqrt(N) bins unless told."""
-    if not -LARGEST <= ordered[0] <= ordered[-1] <= LARGEST:
-        ordered = ordered[np.isfinite(ordered)].clip(-LARGEST, LARGEST)
-    if len(ordered) == 0:
-        return _constant(0, 1)
-    if ordered[-1] - ordered[0] < 1 / LARGEST:
-        return _constant(ordered[0], len(ordered))
-    count = bin_count(len(ordered), bins)
-    return _equal_width(ordered, count) if equal_width else _equal_count(ordered, count)
+def fit_histograms(columns: dict[int, Floats], bins: int | None, equal_width: bool) -> dict[int, Histogram]:
+    """The histogram of the finite values in each sorted column, in about sqrt(N) bins unless told."""
+    histograms = {}
+    # Columns with the same cuts are fitted together, since in a short table each NumPy call costs more than its work.
+    by_cuts: dict[bytes, dict[int, Floats]] = {}
+    for key, ordered in columns.items():
+        if not -LARGEST <= ordered[0] <= ordered[-1] <= LARGEST:
+            ordered = ordered[np.isfinite(ordered)].clip(-LARGEST, LARGEST)
+        if len(ordered) == 0:
+            histograms[key] = _constant(0, 1)
+        elif ordered[-1] - ordered[0] < 1 / LARGEST:
+            histograms[key] = _constant(ordered[0], len(ordered))
+        elif equal_width:
+            histograms[key] = _equal_width(ordered, bin_count(len(ordered), bins))
+        else:
+            by_cuts.setdefault(_cuts(ordered, bin_count(len(ordered), bins)).tobytes(), {})[key] = ordered
+    for cuts, alike in by_cuts.items():
+        histograms.update(zip(alike, _equal_count([*alike.values()], np.frombuffer(cuts, np.intp), bins), strict=True))
+    return histograms
 
 
 def bin_count(rows: int, bins: int | None) -> int:
@@ -99,14 +108,15 @@ def _equal_width(ordered: Floats, bins: int) -> Histogram:
     return Histogram(edges[:-1], edges[1:], scores, np.full(bins, width))
 
 
-def _equal_count(ordered: Floats, bins: int) -> Histogram:
-    cuts = _cuts(ordered, bins)
-    starts, ends = cuts[:-1], cuts[1:] - 1
-    firsts, medians, lasts = ordered[starts], ordered[(starts + ends) // 2], ordered[ends]
+def _equal_count(columns: list[Floats], cuts: NDArray[np.intp], bins: int | None) -> list[Histogram]:
+    """The arrays here are bins x columns."""
+    rows, starts, ends = len(columns[0]), cuts[:-1], cuts[1:] - 1
+    places = np.array([starts, (starts + ends) // 2, ends])
+    firsts, medians, lasts = np.stack([ordered.take(places) for ordered in columns], axis=-1)
     # Bins meet halfway between their values. Between adjacent floats that may round down onto the bin below.
     meetings = np.maximum((lasts[:-1] + firsts[1:]) / 2, np.nextafter(lasts[:-1], np.inf))
     edges = np.concatenate([firsts[:1], meetings, lasts[-1:]])
-    lows, highs = edges[:-1], edges[1:]
+    lows, highs = edges[:-1].copy(), edges[1:]
     widths = highs - lows
     # The outer bins count as extending as far past their values as they do on their inner side.
     widths[0] += highs[0] - lasts[0]
@@ -116,19 +126,21 @@ def _equal_count(ordered: Floats, bins: int) -> Histogram:
     widths = np.maximum(widths, _least_of_both_sides(spacing))
 
     # The floor is about a quarter of a standard deviation, however far apart the column's modes lie.
-    tails = np.maximum(widths, np.sort(widths)[(len(widths) - 1) // 2] * len(widths) / 12)
+    tails = np.maximum(widths, np.sort(widths, axis=0)[(len(widths) - 1) // 2] * len(widths) / 12)
     tails = _least_of_both_sides(np.minimum(tails[:-1], tails[1:]))
     # A bin stops at its last value within this radius, past which an exponential tail holds less than one value.
     # Otherwise a wild reading, or the gap between two modes, would make a bin of ordinary values look rare.
-    radius = (math.log(len(ordered) / bins) + 1) * tails
+    radius = (math.log(rows / bin_count(rows, bins)) + 1) * tails
     least, most = medians - radius, medians + radius
-    stretched = (lows < least) | (highs > most)
-    if np.count_nonzero(stretched):
-        lows = np.where(lows < least, ordered[ordered.searchsorted(least)], lows)
-        highs = np.where(highs > most, ordered[ordered.searchsorted(most, "right") - 1], highs)
-        widths = np.where(stretched, np.maximum(highs - lows, tails), widths)
-    heights = (cuts[1:] - cuts[:-1]) / widths
-    return Histogram(lows, highs, np.log(heights.max()) - np.log(heights), tails)
+    too_low, too_high = lows < least, highs > most
+    for row, column in zip(*too_low.nonzero(), strict=True):
+        lows[row, column] = columns[column][columns[column].searchsorted(least[row, column])]
+    for row, column in zip(*too_high.nonzero(), strict=True):
+        highs[row, column] = columns[column][columns[column].searchsorted(most[row, column], "right") - 1]
+    widths = np.where(too_low | too_high, np.maximum(highs - lows, tails), widths)
+    heights = (cuts[1:] - cuts[:-1])[:, None] / widths
+    scores = np.log(heights.max(axis=0)) - np.log(heights)
+    return [Histogram(*arrays) for arrays in np.array([lows, highs, scores, tails]).transpose(2, 0, 1).copy()]
 
 
 def _least_of_both_sides(between: Floats) -> Floats:
