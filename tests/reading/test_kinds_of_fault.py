@@ -108,12 +108,17 @@ def test_a_banner_is_neither_header_nor_samples(tmp_path, banner):
     assert_right(read(write(tmp_path / "a.txt", banner, as_lines(SAMPLES)), rate=50))
 
 
-@pytest.mark.parametrize("prompt", ["Ready, set, go!", "wait, wait, wait...", "Sensor found, starting, please wait"])
+@pytest.mark.parametrize(
+    "prompt", ["Ready, set, go!", "Ready,set,go!", "wait, wait, wait...", "Sensor found, starting, please wait"]
+)
 def test_a_prompt_with_commas_is_not_the_header(tmp_path, prompt):
     for top in (["z,y,x", prompt], [prompt, "z,y,x"], ["z,y,x", "g,g,g", prompt]):
         file = write(tmp_path / "a.txt", top, as_lines(SAMPLES[:, ::-1]))
         assert_right(read(file, rate=50))
         assert read_table(file).to_dict(as_series=False) == dict(zip("xyz", SAMPLES.T.tolist(), strict=True))
+    stamped = [f"12:00:01.123 -> {line}" for line in ("z,y,x", prompt, *as_lines(SAMPLES[:, ::-1]))]
+    assert_right(read(write(tmp_path / "a.txt", stamped), rate=50))
+    assert read_table(tmp_path / "a.txt").drop("received").rows() == [tuple(row[::-1]) for row in SAMPLES.tolist()]
 
 
 def test_a_prompt_gives_no_names_but_a_header_with_spaces_does(tmp_path):

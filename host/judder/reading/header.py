@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from judder.reading.cells import NUMERAL, TYPED, UNIT, Kind, Row, kind_of
+from judder.reading.cells import NUMERAL, RECEIVED, TYPED, UNIT, Kind, Row, kind_of
 
 _SETTINGS_MAX = 8  # rows such as `Rate,200`, which look like data until the names follow them
 _AXES_OUT_OF_ORDER = re.compile(r"(?i)\b(a|acc\w{0,9})?(z\W+\1?[xy]|y\W+\1?x)\b")
-_PROMPT = re.compile(r"[^,]+(, [^,]+)+(!|\.\.\.|…) *")  # `Ready, set, go!`
+_PROMPT = re.compile(r"[^,]+(, [^,]+)+(!|\.\.\.|…) *")  # `Ready, set, go!`, which is never a header
 _SENTENCE = re.compile(r"(?!Time|Date)[A-Z][^,]*(, [a-z][^,]+)+")  # `Sensor found, starting, please wait`
 
 
@@ -29,7 +29,9 @@ def find_header(lines: list[str], rows: list[Row], kinds: list[Kind], separator:
     start, units = header + 1, []
     if top.typed and start < len(rows) and _is_units(rows[start]):
         start, units = start + 1, rows[start]
-    while top.typed and start < len(rows) and top.is_message(start) and not top.has_values(rows[start]):
+    while start < len(rows) and top.is_message(start):
+        if top.has_values(rows[start]) or not top.stray_words(rows[start]):
+            break  # a row of data whose text only ends like a message
         start += 1
     return Header(start, rows[header], units)
 
@@ -45,7 +47,8 @@ class _Top:
     """The first rows of a file, compared with what the columns of its data hold. A `place` is a row's position."""
 
     def __init__(self, lines: list[str], rows: list[Row], kinds: list[Kind], separator: str) -> None:
-        self._lines, self._rows, self._kinds, self._separator = lines, rows, kinds, separator
+        self._lines = [line.removesuffix(separator + RECEIVED) for line in lines]  # as the sketch printed them
+        self._rows, self._kinds, self._separator = rows, kinds, separator
         self._width = width = len(kinds)
         self.typed = [index for index, kind in enumerate(kinds) if kind in TYPED]  # the columns of numbers or dates
         self._of_data_width = [
@@ -65,20 +68,20 @@ class _Top:
     def first_row_without_header(self) -> int:
         """It may be damaged, or hold the NaNs of a sensor that is starting up."""
         rows = self._rows
-        return next((n for n in self._of_data_width if self.has_values(rows[n]) or not self._stray_words(rows[n])), 0)
+        return next((n for n in self._of_data_width if self.has_values(rows[n]) or not self.stray_words(rows[n])), 0)
 
     def filled_cells(self, place: int) -> int:
         return min(sum(map(bool, self._rows[place])), self._width)
 
     def is_message(self, place: int) -> bool:
-        """Whether it is a prompt, or reads as a sentence and has spaces after its commas that the data lacks."""
+        """Whether it ends as a prompt does, or reads as a sentence with spaces that the data lacks."""
         line = self._lines[place]
-        return bool(_PROMPT.fullmatch(line) or (_SENTENCE.fullmatch(line) and ", " not in self._lines[-1]))
+        return line.endswith(("!", "...", "…")) or bool(_SENTENCE.fullmatch(line) and ", " not in self._lines[-1])
 
     def has_values(self, row: Row) -> bool:
         return any(kind_of(row[index]) == self._kinds[index] for index in self.typed if index < len(row))
 
-    def _stray_words(self, row: Row) -> list[int]:
+    def stray_words(self, row: Row) -> list[int]:
         """The columns in which the row has text, but the data has not."""
         pairs = enumerate(zip(row, self._kinds, strict=False))
         return [index for index, (cell, kind) in pairs if kind != Kind.TEXT and kind_of(cell) == Kind.TEXT]
@@ -86,7 +89,7 @@ class _Top:
     def _first_like_data(self) -> int:
         for place in self._of_data_width:
             row = self._rows[place]
-            if not self._stray_words(row) and (self.has_values(row) if self.typed else all(row)):
+            if not self.stray_words(row) and (self.has_values(row) if self.typed else all(row)):
                 return place
         return len(self._rows) if self.typed else 0
 
@@ -101,7 +104,7 @@ class _Top:
         if is_short or is_sparse or is_prose or self.has_values(row):
             return False
         if self.typed:
-            words, below = self._stray_words(row), [other for other in below if other != row]  # a header may recur
+            words, below = self.stray_words(row), [other for other in below if other != row]  # a header may recur
         else:
             words = [index for index in range(width) if not re.match(NUMERAL, row[index])]
         # A word that recurs in its column, such as `Bad`, is no name.
