@@ -23,6 +23,7 @@ _TIME = (
 _MOMENT = rf"(?i)^\s*(?P<date>{_DATE})?(([t_, ]*| at )(?:{_TIME}))?\s*$"
 _HINT = re.compile(r"(?i)\d:\d\d|\d[-/.]\d+[-/.]\d|\d{8}[t_ -]|[a-z]{3}.*\d\d")  # rules out most other cells quickly
 _PLAIN = re.compile(r"(?:\d{4}-\d\d-\d\d([ T]))?\d\d:\d\d:[\d.]+$")
+_FIXED_FRACTIONS = {0: "", 3: ".%3f", 6: ".%6f"}  # by their decimals; polars parses a fixed width five times as fast
 _RESPELLINGS = {
     r"^((mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?|\d+ days?),? +": "",  # a duration's days are counted again at midnight
     r"^([a-z]{3} +\d\d?) ([\d:.]{8,}(?: \S+)?) (20\d\d|19\d\d)$": "$1 $3 $2",  # C's ctime
@@ -84,7 +85,10 @@ def _in_plain_format(cells: pl.Series) -> pl.Series | None:
         return None
     after_date = plain[1]
     dated = cells if after_date else "1970-01-01 " + cells
-    moments = dated.str.to_datetime(f"%F{after_date or ' '}%T%.f", time_unit="us", strict=False, cache=False)
+    lengths, decimals = cells.str.len_bytes(), len(plain[0].partition(".")[2])
+    fraction = _FIXED_FRACTIONS.get(decimals, "%.f") if lengths.min() == lengths.max() else "%.f"
+    format = f"%Y-%m-%d{after_date or ' '}%H:%M:%S{fraction}"
+    moments = dated.str.to_datetime(format, time_unit="us", strict=False, cache=False)
     is_complete = moments.count() == cells.count() and (after_date or moments.drop_nulls().is_sorted())
     return moments.alias(cells.name) if is_complete else None
 
