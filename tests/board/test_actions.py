@@ -1,6 +1,7 @@
 """`learn --on-board`, `accept`, `undo`, `silence`, `status` and `pull`, and the guards of `learn` and `push`."""
 
 import json
+import re
 import threading
 from contextlib import closing
 from dataclasses import replace
@@ -60,7 +61,7 @@ def test_silence_accept_and_undo(board, change_machine):
     assert api.evidence(served.port).level != "ok"
     wait_until(lambda: api.status(served.port).level == "danger")  # a rise in level would end the silence
     judder("silence", *port)
-    assert "yes, danger, silenced" in judder("status", *port).stdout
+    assert re.search(r"yes, danger, silenced\ncause +[xy] 17-21 Hz up \d+ dB", judder("status", *port).stdout)
     assert "--yes" in refusal("accept", *port)
     assert "added to by accept" in judder("accept", "--yes", *port).stderr
     assert not api.status(served.port).alert

@@ -30,6 +30,7 @@ class Health(NamedTuple):
     model_date: int = 0  # Unix seconds; 0 if unknown
     model_origin: str = ""  # trained, learned or accepted
     remote: str = ""  # over MQTT: "on" or "off", or empty for a node that can take no commands there
+    cause: str = ""  # of an alert, over MQTT and from `judder.status`
 
     @property
     def watching(self) -> bool:

@@ -88,15 +88,20 @@ def _act(action: str, port: str | None, mqtt: str | Broker | None, node: str | N
 
 
 def status(port: str | None = None, *, mqtt: str | Broker | None = None, node: str | None = None) -> Health:
-    """How a board is: its state, its sensor, its model, and how far any learning has come.
+    """How a board is: its state, its sensor, its model, any alert, and how far any learning has come.
 
     Args:
         port: A serial port or pyserial URL. By default, the one board that is plugged in.
         mqtt: A broker or its URL, to reach the board there instead. By default none.
         node: With `mqtt`, the name of the node.
     """
-    with remote_board(port, mqtt, node) or Link(port) as board:
-        return board.health()
+    if remote := remote_board(port, mqtt, node):
+        with remote:
+            return remote.health()
+    with Link(port) as link:
+        health = link.health()
+        verdict = link.wait_for(lambda line: line.word == "window", REPLY_TIMEOUT) if health.alert else None
+        return health._replace(cause=verdict.fields.get("cause", "")) if verdict else health
 
 
 def evidence(port: str | None = None) -> Evidence | None:

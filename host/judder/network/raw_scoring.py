@@ -57,7 +57,8 @@ class RawScorer:
         if health.state not in ("monitoring", "no-model", "unsuited"):
             return health
         state = "unsuited" if self.mismatch else "monitoring"
-        return health._replace(state=state, model=_model_id(self._model), reason=self.mismatch, machine="", level="")
+        health = health._replace(machine="", level="", cause="")  # these come from the board's own model
+        return health._replace(state=state, model=_model_id(self._model), reason=self.mismatch)
 
     def _mismatch(self, rate: float, full_scale: float, scale: float) -> str:
         model = self._model.arrays

@@ -13,7 +13,7 @@ def command(
     node: NodeOption = None,
     ca: CaOption = None,
 ) -> None:
-    """Show a board's state, sensor and model."""
+    """Show a board's state, sensor and model, and any alert."""
     health = judder.status(**chosen_board(context))
     busy = health.state in ("learning", "accepting")
     alert = ", ".join(filter(None, ["yes", health.level, "silenced" if health.silenced else ""]))
@@ -25,4 +25,5 @@ def command(
         model=health.model_described,
         machine=health.machine,
         alert=alert if health.alert else "no",
+        cause=health.cause,
     )
