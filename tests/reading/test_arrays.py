@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from judder.errors import JudderError
-from judder.reading import read, read_all, stream
+from judder.reading import converters, read, read_all, read_table, stream
 
 G = np.random.default_rng(0).normal([0, 0, 1], 0.05, (400, 3))
 SECONDS = np.arange(400) / 200
@@ -54,3 +54,20 @@ def test_one_axis(source):
 def test_other_shapes_are_refused(source):
     with pytest.raises(JudderError, match="a row for each sample"):
         read(source, rate=200)
+
+
+@pytest.mark.parametrize("kind", [np.float64, np.float32, np.int16])
+def test_an_array_of_many_parts_gives_what_its_text_gives(kind, monkeypatch, tmp_path):
+    monkeypatch.setattr(converters, "CHUNK_ROWS", 64)
+    table = np.c_[5 * np.r_[:200, 300:500], 1000 * G[:, ::-1]].astype(kind)
+    if kind != np.int16:
+        table[[150, 330], 2] = np.nan, 1e30
+    frame = pl.DataFrame(table, schema=["time (ms)", "z", "y", "x"])
+    frame.write_parquet(tmp_path / "a.parquet")
+    frame.cast(pl.Float64).write_csv(tmp_path / "a.csv")
+    expected = read(tmp_path / "a.csv")
+    assert len(expected.segments) == (2 if kind == np.int16 else 4)
+    for found in read(frame), read(tmp_path / "a.parquet"):
+        assert [segment.start for segment in found.segments] == pytest.approx([s.start for s in expected.segments])
+        assert np.array_equal(found.samples, expected.samples)
+    assert read_table(tmp_path / "a.parquet").cast(pl.Float64).equals(read_table(tmp_path / "a.csv"))

@@ -11,11 +11,10 @@ from judder.reading import sources
 from judder.reading.cells import MISSING, NUMERAL, parse, to_numbers
 from judder.reading.chunks import Chunk
 from judder.reading.columns import Format
+from judder.reading.converters import Numbers
 from judder.reading.dates import to_moments
 from judder.reading.notes import naming
-from judder.reading.types import Floats
-
-MAX_VALUE = 1e12  # beyond this, a reading is noise on the line, and its powers would overflow
+from judder.reading.types import MAX_VALUE, Floats
 
 
 class Row(IntEnum):
@@ -39,6 +38,9 @@ class Block(NamedTuple):
 
 def blocks_of(chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, Block]]:
     for batch in _batches(chunks):
+        if batch[0].numbers:
+            yield batch[0], _as_it_is(batch[0].numbers, batch[0].format)
+            continue
         text, lines = b"".join(chunk.text for chunk in batch), sum(len(chunk.lines) for chunk in batch)
         with naming(batch[0].file):
             values, times, rows = to_block(text, lines, batch[0].format)
@@ -54,13 +56,19 @@ def _batches(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
     batch: list[Chunk] = []
     size = 0
     for chunk in chunks:
-        if batch and (size >= 0.9 * sources.CHUNK_BYTES or chunk.format is not batch[0].format):
+        is_full = size >= 0.9 * sources.CHUNK_BYTES
+        if batch and (is_full or chunk.format is not batch[0].format or chunk.numbers or batch[0].numbers):
             yield batch
             batch, size = [], 0
         batch.append(chunk)
         size += len(chunk.text)
     if batch:
         yield batch
+
+
+def _as_it_is(numbers: Numbers, format: Format) -> Block:
+    values = np.stack([numbers.columns[index] for index in format.indices], axis=1, dtype=np.float64)
+    return Block(values, numbers.columns[format.time.column].astype(np.float64) if format.time else None, None)
 
 
 def to_block(text: bytes, lines: int, format: Format) -> Block:

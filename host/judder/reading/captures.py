@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from judder.reading.cells import RECEIVED
+from judder.reading.converters import Parts
 from judder.reading.dates import is_moment
 from judder.reading.labels import DATE, LABELLED, TIME, VALUE, labelled_rows
 
@@ -20,12 +21,12 @@ _BRACKETED = re.compile(r"[(\[]([^()\[\],]*,[^()\[\]]*)[)\]],?")
 _SEPARATOR = re.compile("[,;|\t]")
 
 
-def as_delimited(top: bytes, rest: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+def as_delimited(top: bytes, rest: Parts) -> tuple[bytes, Parts]:
     """A file's first chunk and the others, rewritten if they are a capture."""
     sample = [line.decode(errors="replace") for line in top.split(b"\n", _SAMPLE_LINES)[:_SAMPLE_LINES] if line]
     if top.startswith(b"sep=") or not _is_capture(sample):
         return top, rest
-    lines = (text.decode(errors="replace").removesuffix("\n").split("\n") for text in chain([top], rest))
+    lines = (text.decode(errors="replace").removesuffix("\n").split("\n") for text in chain([top], map(bytes, rest)))
     rows = as_rows(sample, chain.from_iterable(lines))
     chunks = iter(lambda: "".join(islice(rows, _CHUNK_LINES)).encode(), b"")
     return next(chunks), chunks

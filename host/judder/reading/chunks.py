@@ -12,6 +12,7 @@ from judder.errors import JudderError
 from judder.reading import folders, sources
 from judder.reading.captures import as_delimited
 from judder.reading.columns import Axes, Format, find_format
+from judder.reading.converters import Numbers, Parts
 from judder.reading.notes import NoDataError, Tally, naming, quote
 from judder.reading.types import ReadOptions
 
@@ -23,18 +24,17 @@ class Chunk(NamedTuple):
     format: Format
     lines: range | np.ndarray  # their numbers in the file
     text: bytes
+    numbers: Numbers | None = None  # in place of the text
 
 
-def chunks_of(
-    path: str, csv: Iterator[bytes] | None, options: ReadOptions, model_axes: Axes, tally: Tally
-) -> Iterator[Chunk]:
+def chunks_of(path: str, csv: Parts | None, options: ReadOptions, model_axes: Axes, tally: Tally) -> Iterator[Chunk]:
     """`csv` is the text of a source that is no file."""
     format, outline, file = None, None, path
     with naming(lambda: file):
         for file in [path] if csv else folders.files_of(path, tally):
             texts, top = _with_complete_lines(csv or sources.texts_of(file, tally), file, tally), None
             try:
-                top = next(texts)
+                top = bytes(next(texts))
                 if not format or _outline(top, format) != outline:
                     top, texts = as_delimited(top, texts)
                     format = find_format(top, options, model_axes, tally)
@@ -49,10 +49,17 @@ def chunks_of(
                 raise JudderError(f"differs from the files before it: {error}" if format else str(error)) from error
             preamble = format.dialect.preamble
             line = preamble.count(b"\n") - preamble.count(b"\r") + 1  # the lines that judder added end in CR LF
-            for text in chain([top[len(preamble) :]], texts):
-                if count := int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))):  # bytes.count is slow
-                    yield Chunk(file, format, range(line, line + count), text)
-                    line += count
+            for part in chain([top[len(preamble) :]], texts):
+                if (chunk := _chunk(file, format, line, part)).lines:
+                    yield chunk
+                    line += len(chunk.lines)
+
+
+def _chunk(file: str, format: Format, line: int, part: bytes | Numbers) -> Chunk:
+    if isinstance(part, Numbers):
+        return Chunk(file, format, range(line, line + len(part.columns[0])), b"", part)
+    count = np.count_nonzero(np.frombuffer(part, np.uint8) == ord("\n"))  # bytes.count is slow
+    return Chunk(file, format, range(line, line + count), part)
 
 
 def _outline(text: bytes, format: Format) -> tuple[bytes, bytes, int]:
@@ -62,10 +69,10 @@ def _outline(text: bytes, format: Format) -> tuple[bytes, bytes, int]:
     return text[:start], row.translate(None, b"0123456789+-.eE "), len(row.split())
 
 
-def _with_complete_lines(texts: Iterator[bytes], file: str, tally: Tally) -> Iterator[bytes]:
+def _with_complete_lines(texts: Parts, file: str, tally: Tally) -> Parts:
     """A last line with no line end is given one, or left out if it was cut off."""
     for text in texts:
-        if text.endswith(b"\n"):
+        if isinstance(text, Numbers) or text.endswith(b"\n"):
             yield text
             continue
         *before, last = text[-4096:].split(b"\n")[-41:]

@@ -10,13 +10,14 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from judder.errors import JudderError
 from judder.reading.notes import NoDataError, Tally, quote
+from judder.reading.types import MAX_VALUE
 
 MAX_LOADED_BYTES = 500_000_000  # for the formats that are loaded in one piece, once unpacked
 MAX_EMPTY_CELLS = 5_000_000  # a sheet is held as a full grid, out to its last stray cell
@@ -26,11 +27,22 @@ MAX_ROWS_AS_AXES = 4  # a matrix of so few long rows has a row for each axis
 _TYPES = {"i": np.int64, "u": np.uint64, "f": float, "M": "datetime64[us]"}  # by NumPy's kind; others become text
 _FILLED_CELL = r"[<:]c\s[^>]*?\br=.(?P<column>[A-Z]+)(?P<row>\d+)[^>]*[^/]>"  # in a sheet's XML
 
-Texts = Iterator[bytes]
 Columns = list[tuple[Any, Any]]  # each one's name or number, and its array
 
 
-def convert(file: Path, suffix: str, tally: Tally) -> Texts:
+class Numbers(NamedTuple):
+    """Rows below the first part that hold only sound numbers. A recording takes them as they are, and never as text."""
+
+    columns: list[np.ndarray]
+
+    def __bytes__(self) -> bytes:
+        return _rows_as_csv(self.columns)
+
+
+Parts = Iterator[bytes | Numbers]  # the first is always text
+
+
+def convert(file: Path, suffix: str, tally: Tally) -> Parts:
     try:
         if suffix not in (".npy", ".parquet"):  # these are read in parts
             _require_size(file.stat().st_size)
@@ -42,7 +54,7 @@ def convert(file: Path, suffix: str, tally: Tally) -> Texts:
         raise NoDataError(f"is not a readable {kind} file of numbers; save it again, or as CSV") from error
 
 
-def array_as_csv(data: Any) -> Texts:
+def array_as_csv(data: Any) -> Parts:
     return _as_csv(_columns_of(data))
 
 
@@ -64,12 +76,19 @@ def _columns_of(data: Any) -> Columns:
     raise JudderError(f"{what} is no recording; give a path, or an array or frame with a row for each sample")
 
 
-def _as_csv(columns: Columns, rate: float | None = None, with_header: bool = True) -> Texts:
+def _as_csv(columns: Columns, rate: float | None = None, with_header: bool = True) -> Parts:
     header = _header(columns, rate) if with_header else ""
     for first in range(0, len(columns[0][1]) or 1, CHUNK_ROWS):
-        parts = [_writable(values[first : first + CHUNK_ROWS]) for _, values in columns]
-        yield (header + pl.DataFrame(parts, orient="col").write_csv(include_header=False)).encode()
+        part = [_writable(values[first : first + CHUNK_ROWS]) for _, values in columns]
+        if not header and all(values.dtype.kind in "iuf" and (np.abs(values) < MAX_VALUE).all() for values in part):
+            yield Numbers(part)
+        else:
+            yield header.encode() + _rows_as_csv(part)
         header = ""
+
+
+def _rows_as_csv(columns: list[np.ndarray]) -> bytes:
+    return pl.DataFrame(columns, orient="col").write_csv(include_header=False).encode()
 
 
 def _header(columns: Columns, rate: float | None) -> str:
@@ -94,7 +113,7 @@ def _require_size(size: float) -> None:
         raise JudderError(f"holds over {MAX_LOADED_BYTES // 10**6} MB of data; split it, or save it as CSV")
 
 
-def _xlsx(file: Path, tally: Tally) -> Texts:
+def _xlsx(file: Path, tally: Tally) -> Parts:
     """The largest sheet: the others tend to be covers and summaries."""
     import fastexcel
 
@@ -130,7 +149,7 @@ def _column_number(letters: str) -> int:
     return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))
 
 
-def _json(file: Path, tally: Tally) -> Texts:
+def _json(file: Path, tally: Tally) -> Parts:
     """Edge Impulse's data acquisition format."""
     payload = json.loads(file.read_bytes())["payload"]
     names = [f"{sensor['name']} ({sensor['units']})" for sensor in payload["sensors"]]
@@ -139,7 +158,7 @@ def _json(file: Path, tally: Tally) -> Texts:
     return _as_csv([("time (ms)", times), *zip(names, values, strict=True)])
 
 
-def _wav(file: Path, tally: Tally) -> Texts:
+def _wav(file: Path, tally: Tally) -> Parts:
     from scipy.io import wavfile
 
     with warnings.catch_warnings(action="ignore"):  # of metadata that SciPy skips
@@ -149,12 +168,12 @@ def _wav(file: Path, tally: Tally) -> Texts:
     return _as_csv(_columns_of(counts - 128.0 if counts.dtype == np.uint8 else counts), rate)
 
 
-def _npy(file: Path, tally: Tally) -> Texts:
+def _npy(file: Path, tally: Tally) -> Parts:
     array = np.load(file, mmap_mode="r")
     return array_as_csv(array.T if len(array) <= MAX_ROWS_AS_AXES < array.shape[-1] else array)
 
 
-def _mat(file: Path, tally: Tally) -> Texts:
+def _mat(file: Path, tally: Tally) -> Parts:
     """The longest arrays, side by side. A number called fs or rate is the sample rate."""
     from scipy.io import loadmat, whosmat
 
@@ -171,7 +190,7 @@ def _mat(file: Path, tally: Tally) -> Texts:
     return _as_csv(columns, rate)
 
 
-def _parquet(file: Path, tally: Tally) -> Texts:
+def _parquet(file: Path, tally: Tally) -> Parts:
     table, step = pl.scan_parquet(file.absolute(), glob=False), 20 * CHUNK_ROWS
     for first in range(0, table.select(pl.len()).collect().item() or 1, step):
         yield from _as_csv(_columns_of(table.slice(first, step).collect()), with_header=first == 0)

@@ -1,18 +1,17 @@
 """Any file as chunks of text."""
 
 import codecs
-from collections.abc import Iterator
 from pathlib import Path
 
 from judder.errors import JudderError
-from judder.reading.converters import CONVERTERS, convert
+from judder.reading.converters import CONVERTERS, Parts, convert
 from judder.reading.notes import Tally
 
 CHUNK_BYTES = 2**21  # polars takes a tenth longer over chunks half as large
 ACCEPTED = f"UTF-8 text such as CSV, or {', '.join(CONVERTERS)}"
 
 
-def texts_of(file: str, tally: Tally) -> Iterator[bytes]:
+def texts_of(file: str, tally: Tally) -> Parts:
     """The file as text with LF line ends, in chunks of complete lines. Only the last can lack its line end."""
     suffix = file[file.rfind(".") :].lower()
     if suffix in CONVERTERS and Path(file).stat().st_size:

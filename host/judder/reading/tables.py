@@ -62,7 +62,7 @@ def _cells(file: Path, option: str | None, as_text: bool, tally: Tally) -> tuple
     if (size := file.stat().st_size) > MAX_TABLE_BYTES:
         raise too_large
     texts = sources.texts_of(str(file), tally)
-    top, rest = as_delimited(next(texts), texts)
+    top, rest = as_delimited(bytes(next(texts)), texts)
     dialect, found = sniff(top, option)
     types = Types()
     for index, column in enumerate(found):
@@ -75,7 +75,7 @@ def _cells(file: Path, option: str | None, as_text: bool, tally: Tally) -> tuple
             return dialect, found, cells
     body = bytearray(top[len(dialect.preamble) :])
     for chunk in rest:
-        body += chunk
+        body += bytes(chunk)
         if len(body) > MAX_TABLE_BYTES:  # a pipe has no size
             raise too_large
     if not body.endswith(b"\n"):

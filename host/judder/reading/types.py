@@ -8,6 +8,7 @@ from typing import TypedDict
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+MAX_VALUE = 1e12  # beyond this, a reading is noise on the line, and its powers would overflow
 AXES = ("x", "y", "z")
 Floats = NDArray[np.float64]
 Source = str | PathLike[str] | ArrayLike  # a path, or an array or frame with a row for each sample
