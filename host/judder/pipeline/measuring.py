@@ -6,7 +6,7 @@ from judder.pipeline.windows import Clock, Windows
 from judder.pipeline.zoom import Zoomer
 from judder_export.arrays import Spectrum
 
-LARGEST_ARRAY = 24 << 20  # bytes; more than any step needs for a batch, or training for all its windows
+LARGEST_ARRAY = 16 << 20  # bytes; more than any step needs for a batch, or training for all its windows
 
 
 class Meter:
