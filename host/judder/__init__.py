@@ -14,6 +14,10 @@ _IMPORTS = ast.parse(Path(__file__).with_suffix(".pyi").read_bytes()).body
 _HOMES = {alias.name: line.module for line in _IMPORTS for alias in line.names}
 __all__ = list(_HOMES)
 
+# Once it has freed a block this large, glibc reuses smaller ones. Until then it asks the system for fresh pages for
+# every chunk of a file and every batch of windows, which takes longer than the FFTs. The block is never touched.
+bytes(16 << 20)
+
 
 def __getattr__(name: str) -> object:
     if name in _HOMES:

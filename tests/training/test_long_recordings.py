@@ -1,4 +1,4 @@
-"""Recordings that are too long to hold, with the bound lowered so that an hour stands for a week."""
+"""Recordings that are too long to hold, with the bounds lowered so that an hour stands for a week."""
 
 import tracemalloc
 
@@ -8,7 +8,7 @@ import pytest
 import judder
 from judder.comparing import compare
 from judder.exploring import explore
-from judder.reading import Recording, Segment
+from judder.reading import Recording, Segment, sources
 from judder.reports import exploration_report, training_report
 from judder.training import excerpts
 from support.machines import fan, recording, save
@@ -20,6 +20,7 @@ BOUND = 100_000
 @pytest.fixture(autouse=True)
 def low_bound(monkeypatch):
     monkeypatch.setattr(excerpts, "SAMPLES_MAX", BOUND)
+    monkeypatch.setattr(sources, "CHUNK_BYTES", 2**19)
 
 
 def warmed(samples, gain):

@@ -27,8 +27,12 @@ def _jumps(stream: Floats) -> Floats:
     """How far each window is from the median of those around it."""
     side = constants.KNOCK_WINDOWS
     padded = np.pad(stream.astype(np.float32), ((side, side), (0, 0)), mode="reflect")
-    around = np.sort(sliding_window_view(padded, 2 * side + 1, axis=0))[..., side]
-    return np.asarray(((stream - around) ** 2).mean(axis=1))
+    # A bubble sort of whole arrays, as far as the median. NumPy's sort is slow on so many rows of five.
+    around = [padded[shift : shift + len(stream)] for shift in range(2 * side + 1)]
+    for end in range(2 * side, side - 1, -1):
+        for i in range(end):
+            around[i : i + 2] = np.minimum(around[i], around[i + 1]), np.maximum(around[i], around[i + 1])
+    return np.asarray(((stream - around[side]) ** 2).mean(axis=1))
 
 
 def find_transitions(streams: Sequence[Floats], window_seconds: float) -> NDArray[np.bool_]:

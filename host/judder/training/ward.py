@@ -5,6 +5,8 @@ import numpy as np
 from judder.pipeline.deviations import Labels
 from judder_export.arrays import Floats
 
+Singles = np.typing.NDArray[np.float32]
+
 
 def ward_labels(X: Floats, most: int) -> list[Labels]:
     """Each row's cluster from 0, for one cluster, two, and so on up to `most` or the number of distinct rows."""
@@ -22,7 +24,8 @@ def _merges(X: Floats, counts: Labels) -> list[tuple[float, int, int]]:
 
     Two clusters that are each other's cheapest partner stay so whatever else merges, so all such pairs merge at once.
     """
-    centres, sizes, rows = X - X.mean(axis=0), counts.astype(np.float64), np.arange(len(X))
+    centres = (X - X.mean(axis=0)).astype(np.float32)  # precise enough to choose partners by, and twice as fast
+    sizes, rows = counts.astype(np.float32), np.arange(len(X))
     partner, cost = np.zeros(len(X), np.intp), np.zeros(len(X))
     stale = rows  # the clusters whose partner must be found again
     merges: list[tuple[float, int, int]] = []
@@ -45,7 +48,7 @@ def _merges(X: Floats, counts: Labels) -> list[tuple[float, int, int]]:
     return merges
 
 
-def _cheapest_partners(centres: Floats, squares: Floats, sizes: Floats, own: Labels) -> tuple[Labels, Floats]:
+def _cheapest_partners(centres: Singles, squares: Singles, sizes: Singles, own: Labels) -> tuple[Labels, Singles]:
     """A merge costs what it adds to the sum of squares within the clusters."""
     costs = -2 * centres[own] @ centres.T
     costs += squares
