@@ -24,6 +24,11 @@ def test_a_dead_column_is_harmless_until_it_changes(level):
     assert 100 < fitted.decision_function([[0.01, 0.01, level + 0.002]])[0] < 1e6
 
 
+def test_a_long_table_is_scored_as_one():
+    X = np.random.default_rng(0).normal(50, [1, 2], (10_000, 2)).cumsum(axis=1)
+    np.testing.assert_allclose(Mahalanobis().fit(X).decision_function(X), EmpiricalCovariance().fit(X).mahalanobis(X))
+
+
 def test_collinear_columns_forgive_rounding_but_not_parting():
     x = np.random.default_rng(0).normal(0.01, 0.001, 200)
     rounded, parted = Mahalanobis().fit(np.c_[x, 2 * x]).decision_function([[0.01, 0.020001], [0.01, 0.021]])

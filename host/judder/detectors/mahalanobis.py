@@ -1,5 +1,6 @@
 """The squared Mahalanobis distance from healthy rows."""
 
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 from judder.detectors.estimator import MatrixEstimator
 from judder_export.arrays import Floats
 
+BLOCK_ROWS = 4096
 THINNEST = 1e-4  # the least variance in any direction, as a share of the columns' own
 CONSTANT_SPREAD = 0.01  # of a constant column's value, or of the other columns' spread if that is more
 
@@ -25,9 +27,8 @@ class Mahalanobis(MatrixEstimator):
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn from healthy `X`: an array or data frame of finite numbers, with 2 rows or more. `y` is ignored."""
         X = self._rows_to_fit(X)
-        self.mean_ = X.mean(axis=0)
-        centred = X - self.mean_
-        covariance = centred.T @ centred / len(X)
+        self.mean_ = X[0] + sum(np.ones(len(block)) @ block for block in _blocks(X, X[0])) / len(X)
+        covariance = np.sum([block.T @ block for block in _blocks(X, self.mean_)], axis=0) / len(X)
         np.fill_diagonal(covariance, _variances(X, np.diag(covariance)))
         spreads = np.outer(np.sqrt(np.diag(covariance)), np.sqrt(np.diag(covariance)))
         widths, directions = np.linalg.eigh(covariance / spreads)
@@ -37,8 +38,13 @@ class Mahalanobis(MatrixEstimator):
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """A score for each row of `X`, which has the columns that were fitted. Higher is more anomalous."""
-        centred = self._rows_to_score(X) - self.mean_
-        return squared_distance(self._whitening, centred)
+        blocks = _blocks(self._rows_to_score(X), self.mean_)
+        return np.concatenate([squared_distance(self._whitening, block) for block in blocks])
+
+
+def _blocks(X: Floats, centre: Floats) -> Iterator[Floats]:
+    """X less `centre`, in parts that stay in the cache."""
+    return (X[first : first + BLOCK_ROWS] - centre for first in range(0, len(X) or 1, BLOCK_ROWS))
 
 
 def whitening_of(covariance: Floats) -> Floats:
@@ -56,8 +62,8 @@ def _variances(X: Floats, measured: Floats) -> Floats:
     constant = measured <= (1e-12 * size) ** 2
     others = np.sqrt(np.median(measured[~constant])) if not constant.all() else float(not size.any())
     variances = np.where(constant, (CONSTANT_SPREAD * np.maximum(size, others or size.max())) ** 2, measured)
-    usual = np.median(X[:: max(1, len(X) // 1000)], axis=0)
-    for column in np.flatnonzero(~constant & ((usual == X).mean(axis=0) > 0.5)):
+    sample = X[:: max(1, len(X) // 1000)]
+    for column in np.flatnonzero(~constant & ((sample == np.median(sample, axis=0)).mean(axis=0) > 0.5)):
         step = np.diff(np.unique(X[:, column])).min()
         variances[column] = max(variances[column], (step / 2) ** 2)
     return variances
