@@ -40,7 +40,7 @@ def measure(command, runs):
     return [min(map(float, column)) for column in zip(*map(bytes.split, printed), strict=True)]
 
 
-def report(title, arguments, baseline=None, runs=2):
+def report(title, arguments, baseline=None, runs=3):
     figures = "{:7.3f} s {:7.3f} s of CPU {:6.0f} MB"
     ours = measure([*JUDDER, *arguments], runs)
     line = f"{title:36} {figures.format(*ours)}"
