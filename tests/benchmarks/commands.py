@@ -3,6 +3,7 @@
 The baseline for `train` and `score` is the scorecard's K-means recipe, on pandas and scikit-learn.
 """
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import polars as pl
 
+from judder.project import PROJECT
 from judder.virtual.synthetic import fan
 
 RATE = 200
@@ -60,6 +62,8 @@ def write_recording(path, minutes):
 
 
 def main(folder):
+    for package in ("host", "model_export"):
+        compileall.compile_dir(PROJECT / package, quiet=1)  # as an installation does
     model, pickled, page, rate = folder / "model", folder / "pickled", folder / "page.html", f"--rate={RATE}"
     report("--help (baseline: import numpy)", ["--help"], ["import numpy"], runs=20)
     for name, minutes in {"6 min": 6, "2.4 h": 144, "24 h": 1440}.items():
