@@ -39,12 +39,16 @@ class Commanded(Node):
         return self.published()["ticket"]
 
     def send(self, payload, **options):
-        """The answer, once the status that follows it has come too."""
+        """The answer. A status with the command's effect, and so with a new ticket, comes before it."""
         before = len(self.listener.reports("/answer"))
         self.listener.publish(COMMANDS, payload, **options)
         answers = self.until(lambda: [a for a in self.listener.reports("/answer")[before:] if not a["ended"]])
         if answers[0]["code"] not in ("stale", "argument", "unknown"):
-            self.until(lambda: self.ticket() != answers[0]["ticket"])
+            heard = [m for m in list(self.listener.messages) if m.topic.endswith(("/status", "/answer"))]
+            reports = [json.loads(message.payload) for message in heard if message.payload]
+            place = max(i for i, report in enumerate(reports) if report == answers[0])
+            newest = next(report for report in reversed(reports[:place]) if "state" in report)
+            assert newest["ticket"] != answers[0]["ticket"]
         return answers[0]
 
     def reboot(self):

@@ -113,9 +113,8 @@ def test_it_waits_for_its_sources_and_a_wired_alert_waits_for_the_disk(serve, br
     cleanup(Cable(tmp_path / "tty", (fan := board()).port))
     served.shows("1 OK")
     served.shows("judder_broker_up 1", "/metrics")
-    assert f"`judder serve` is using the port; use its page at {served.url}" in refusal(
-        "status", "--port", tmp_path / "tty"
-    )
+    advice = f"`judder serve` is using the port; use its page at {served.url}"
+    wait_until(lambda: advice in refusal("status", "--port", tmp_path / "tty"))  # it says so at its next review
 
     fill_disk(served)
     feel(fan, GROSS)

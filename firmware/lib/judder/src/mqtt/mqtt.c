@@ -176,7 +176,9 @@ static void leave(judder_mqtt *mqtt) {
 static bool choose_report(judder_mqtt *mqtt) {
   const judder_window *alert = &mqtt->alerts[mqtt->alert_queue.tail % JUDDER_MQTT_ALERTS];
   const judder_window *verdict = &mqtt->verdicts[mqtt->verdict_queue.tail % JUDDER_MQTT_VERDICTS];
-  bool alerting = has_items(&mqtt->alert_queue);
+  const bool alerting = has_items(&mqtt->alert_queue);
+  /* A command voids the ticket until the next status. Its answer waits for that one, which shows what it has done. */
+  const bool answering = has_items(&mqtt->answer_queue) && mqtt->ticket.expires;
   if (alerting && (!has_items(&mqtt->verdict_queue) || verdict->index >= alert->index)) {
     mqtt->sending = mqtt->alert_queue.tail + 1;
     judder_mqtt_write_alert(mqtt, alert, mqtt->sending);
@@ -186,7 +188,7 @@ static bool choose_report(judder_mqtt *mqtt) {
   } else if (!alerting && mqtt->evidence_due) {
     mqtt->evidence_due = false;
     judder_mqtt_write_evidence(mqtt, judder_last_evidence(mqtt->board));
-  } else if (!alerting && has_items(&mqtt->answer_queue)) {
+  } else if (!alerting && answering) {
     judder_mqtt_write_answer(mqtt, &mqtt->answers[mqtt->answer_queue.tail++ % JUDDER_MQTT_ANSWERS]);
   } else if (has_items(&mqtt->verdict_queue)) {
     mqtt->verdict_queue.tail++;
