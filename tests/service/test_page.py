@@ -85,7 +85,7 @@ def test_a_fault_is_one_message_and_one_entry_and_accepting_it_quiets_the_board(
     phone.type(label=MARKUP)
     phone.press("Rename")
     phone.shows("Renamed")
-    assert phone.traces("charts")["peak"] > 2
+    wait_until(lambda: phone.traces("charts")["peak"] > 2)
     phone.press("Open the alert")
     phone.shows("stronger than when healthy")
     spectra = phone.traces("spectra")
