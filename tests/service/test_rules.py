@@ -204,3 +204,11 @@ def test_a_peak_outlives_the_detail_around_it(plant):
             points = trends.read(db, 1, START, START + 2000, 360, plant.now).points
         assert max(point.velocity_peak for point in points) == 50
         assert min(point.velocity for point in points) < 1.2
+
+
+@pytest.mark.parametrize(("name", "title"), [("", "fan (0200000000aa)"), ("pump", "pump")])
+def test_a_board_with_no_name_is_told_by_its_model(tmp_path, cleanup, name, title):
+    plant = cleanup(Plant(tmp_path / "history.db"))
+    assert plant.live(10, WELL._replace(name=name, model_name="fan"), verdict("warning")).titles == [
+        f"{title}: warning"
+    ]

@@ -94,7 +94,9 @@ class Machine(Record):
 
     @property
     def title(self) -> str:
-        return self.label or self.name
+        """A board's id tells a person little, so one that has no name also goes by its model's."""
+        model_name = self.health.model_name if self.health and self.name == self.board else ""
+        return self.label or (f"{model_name} ({self.name})" if model_name not in ("", self.name) else self.name)
 
 
 @dataclass(eq=False)
