@@ -34,7 +34,7 @@ def test_it_alerts_on_a_real_fault_and_not_on_health(sensor, data, change_machin
         change_machine(board, unseen)
         assert not any(alerts(board.port))
         change_machine(board, faulty)
-        assert all(alerts(board.port)[5:])
+        assert all(alerts(board.port)[17:])  # ten windows fill the average, and seven confirm the suspicion
 
 
 def test_it_takes_trains_options_and_earlier_recordings(board, tmp_path):
