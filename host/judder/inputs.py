@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from judder.errors import JudderError
@@ -24,6 +25,11 @@ def name_of(stream: Input) -> str:
     if isinstance(stream, Recording):
         return stream.path
     return str(stream) if isinstance(stream, str | PathLike) else f"<{type(stream).__name__}>"
+
+
+def is_pipe(stream: Input) -> bool:
+    """A pipe cannot be read a second time."""
+    return isinstance(stream, str | PathLike) and Path(stream).is_fifo()
 
 
 def unscored(stream: Input, lengths: Mapping[int, int], window: int) -> list[str]:

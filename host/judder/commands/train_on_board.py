@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from os import PathLike
-from pathlib import Path
 from typing import Unpack
 
 import numpy as np
@@ -11,19 +9,18 @@ import numpy as np
 from judder.about import checked_name
 from judder.commands import Tell, ignore
 from judder.errors import JudderError
-from judder.inputs import Inputs
+from judder.inputs import Inputs, is_pipe
 from judder.model import Model
 from judder.pipeline.features import Quantisation
 from judder.pipeline.windows import Windows, cut
-from judder.reading import ReadOptions, read
+from judder.reading import ReadOptions, Recording, read
 from judder.states import has_run
 from judder.training.checks import check_recordings
 from judder.training.excerpts import Excerpt, read_excerpts, segments_of
 from judder.training.options import check_options
 from judder.training.ranges import at_coarsest_step
-from judder.training.recordings import distinct
-from judder.training.sampling import count_windows, survey
-from judder.training.window_length import choose_window
+from judder.training.recordings import distinct, settle_window
+from judder.training.sampling import survey
 from judder.virtual.learning import run_learner
 from judder_export.image import WINDOW_MAX
 
@@ -50,14 +47,11 @@ def train_on_board(
         raise JudderError(f"cannot use --window {window}: a board holds {WINDOW_MAX} samples at most")
     name = checked_name(name) or ""
     given = distinct(healthy, "train on").values()
-    # The settings come from excerpts, and the learner then gets every window. A pipe cannot be read a second time.
-    sources = [
-        read(one, **reading) if isinstance(one, str | PathLike) and Path(one).is_fifo() else one for one in given
-    ]
+    # The settings come from excerpts, and the learner then gets every window in a second reading.
+    sources = [read(one, **reading) if not isinstance(one, Recording) and is_pipe(one) else one for one in given]
     excerpts = read_excerpts(sources, window, **reading)
     layout = excerpts[0].layout
-    window = window or choose_window(layout.rate, [len(s.samples) for one in excerpts for s in one.segments])
-    surveyed = [one for one in excerpts if count_windows(one, window) or not isinstance(one, Excerpt)] or excerpts
+    window, surveyed = settle_window(excerpts, window)
     for note in [note for one in excerpts for note in one.notes] + check_recordings(surveyed, window):
         tell(note)
     rounded = at_coarsest_step(surveyed, window)

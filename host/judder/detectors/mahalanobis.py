@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from judder.detectors.estimator import MatrixEstimator
 from judder_export.arrays import Floats
 
-BLOCK_ROWS = 4096
+BLOCK_ROWS = 4096  # that are centred at a time, so that they stay in the cache
 THINNEST = 1e-4  # the least variance in any direction, as a share of the columns' own
 CONSTANT_SPREAD = 0.01  # of a constant column's value, or of the other columns' spread if that is more
 
@@ -43,7 +43,7 @@ class Mahalanobis(MatrixEstimator):
 
 
 def _blocks(X: Floats, centre: Floats) -> Iterator[Floats]:
-    """X less `centre`, in parts that stay in the cache."""
+    """X less `centre`, in parts."""
     return (X[first : first + BLOCK_ROWS] - centre for first in range(0, len(X) or 1, BLOCK_ROWS))
 
 

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from judder.errors import JudderError
-from judder.inputs import Input, Inputs, as_list, name_of
+from judder.inputs import Input, Inputs, as_list, is_pipe, name_of
 from judder.reading import Recording, Segment
 from judder.reading.recordings import require_layout
 from judder.training import excerpts
+from judder.training.sampling import count_windows
+from judder.training.window_length import choose_window
 
 
 def read_recordings(
@@ -27,6 +29,14 @@ def read_recordings(
     return recordings, list(_read_if_short(bad.values(), recordings[0], reading))
 
 
+def settle_window(recordings: list[Recording], window: int | None) -> tuple[int, list[Recording]]:
+    """The user's window or a chosen one, and the recordings without any excerpts of which no window was kept."""
+    lengths = [len(segment.samples) for recording in recordings for segment in recording.segments]
+    window = window or choose_window(recordings[0].rate, lengths)
+    kept = [one for one in recordings if count_windows(one, window) or not isinstance(one, excerpts.Excerpt)]
+    return window, kept or recordings
+
+
 def distinct(inputs: Inputs, needed_to: str = "") -> dict[Path | int, Input]:
     """A recording that is given twice counts once, or it would be on both sides of the held-out split."""
     return {_identity(stream): stream for stream in as_list(inputs, needed_to)}
@@ -41,12 +51,11 @@ def _read_if_short(sources: Iterable[Input], healthy: Recording, reading: dict[s
             yield source
             continue
         segments: list[Segment] = []
-        is_pipe = isinstance(source, str | PathLike) and Path(source).is_fifo()  # which cannot be read twice
         for outline, segment in excerpts.segments_of(source, model=healthy.layout, **reading):
             held = replace(outline, segments=segments)
             segments.append(segment)
             room -= len(segment.samples)
-            if too_long := room < 0 and not is_pipe:
+            if too_long := room < 0 and not is_pipe(source):
                 break
         require_layout(held, healthy.layout, "the model")
         yield source if too_long else held

@@ -21,10 +21,9 @@ from judder.training.healthy import Healthy, gather
 from judder.training.limits import learn_limits, learn_zoom
 from judder.training.options import check_options
 from judder.training.ranges import at_coarsest_step
-from judder.training.recordings import read_recordings
-from judder.training.sampling import count_windows, survey
+from judder.training.recordings import read_recordings, settle_window
+from judder.training.sampling import survey
 from judder.training.velocity import VelocityLimits, parse_velocity_limits
-from judder.training.window_length import choose_window
 from judder_export.arrays import About, ModelArrays
 
 
@@ -79,9 +78,7 @@ def train(
     reading = {"rate": rate, "units": units, "counts_per_g": counts_per_g, "columns": columns, "separator": separator}
     read, faults = read_recordings(healthy, faulty, window, **reading)
     layout = read[0].layout
-    window = window or choose_window(layout.rate, [len(s.samples) for r in read for s in r.segments])
-    # Of many recordings that are alike, some may have had nothing kept.
-    recordings = [one for one in read if count_windows(one, window) or not isinstance(one, Excerpt)] or read
+    window, recordings = settle_window(read, window)
     notes = check_recordings(recordings, window)
 
     tell("Finding features and modes")
