@@ -70,7 +70,7 @@ def run(target, script, files=None, heap=4_000_000):
             program = interpreter() if target == "unix" else latest()
             return _finish([program, "-X", f"heapsize={heap}", "main.py"], cwd=folder, input=b"")
     program = BUILT / target / "micropython"
-    if not program.exists():
+    if not (program.exists() and (mcu.MCU_HOME / "ready").exists()):
         pytest.skip("no MicroPython for the chips: run tools/mcu/setup, then tools/micropython/setup")
     files.setdefault("os.py", b"")  # a chip has no filesystem here
     bundle = b"".join(struct.pack("<60sI", name.encode(), len(data)) + data for name, data in files.items())
